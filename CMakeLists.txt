@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.16)
+project(torchup VERSION 0.1.0 LANGUAGES C)
+
+option(TORCHUP_STRICT "Treat warnings as errors" OFF)
+option(TORCHUP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TORCHUP_TESTS "Build the unit tests and the stand-ins" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> $<$<BOOL:${TORCHUP_STRICT}>:-Werror>)
+if(TORCHUP_SANITIZE)
+  add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB embedded CONFIGURE_DEPENDS data/*.tsv src/*/*.py)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/os/posix/*.c)
+list(FILTER sources EXCLUDE REGEX "/(main|inflate_[a-z]+|curl_s[a-z]+)\\.c$")
+
+string(REPLACE ";" "|" embedded_list "${embedded}")
+add_custom_command(
+  OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.c "-DINPUTS=${embedded_list}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} cmake/embed.cmake
+  VERBATIM)
+
+add_library(core STATIC ${sources} embedded.c)
+target_include_directories(core PUBLIC src)
+target_compile_definitions(core PUBLIC TORCHUP_VERSION="${PROJECT_VERSION}" _GNU_SOURCE _FILE_OFFSET_BITS=64)
+include(cmake/libraries.cmake)
+
+add_executable(torchup src/cli/main.c)
+target_link_libraries(torchup PRIVATE core)
+
+if(TORCHUP_TESTS)
+  add_subdirectory(tests)
+endif()

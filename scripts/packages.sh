@@ -1,0 +1,50 @@
+#!/bin/sh
+# Installs the system packages that a job needs, or names them where it may not.
+# Usage: packages.sh build|test|lint|windows|wine|dist ...
+set -eu
+
+debian_packages() {
+    case $1 in
+    build) echo gcc libc6-dev make cmake libcurl4-openssl-dev libjansson-dev libisal-dev libssl-dev ;;
+    test) echo libcmocka-dev python3 python3-venv nginx-light openssl git zsh fish man-db ;;
+    lint) echo clang-format clang-tidy ;;
+    windows) echo cmake make gcc-mingw-w64-x86-64-win32 nasm dpkg-dev xz-utils ;;
+    wine) echo wine wine64 ;;
+    dist) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross nasm dpkg-dev xz-utils qemu-user ;;
+    esac
+}
+
+if ! command -v dpkg-query >/dev/null; then
+    if ! command -v cmake >/dev/null || ! command -v cc >/dev/null ||
+        ! printf '#include <curl/curl.h>\n#include <jansson.h>\n#include <openssl/sha.h>\n' |
+        cc -E - >/dev/null 2>&1; then
+        echo "torchup needs a C compiler, CMake, and the development files of libcurl, jansson," >&2
+        echo "OpenSSL, and ISA-L or zlib. On Fedora or RHEL:" >&2
+        echo "  sudo dnf install gcc cmake libcurl-devel jansson-devel openssl-devel zlib-devel" >&2
+        exit 1
+    fi
+    exit 0
+fi
+
+missing=
+for job in "$@"; do
+    for package in $(debian_packages "$job"); do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing="$missing $package"
+    done
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$(id -u)" = 0 ]; then
+    as_root=
+elif sudo -n true 2>/dev/null; then
+    as_root="sudo -n"
+else
+    echo "Some system packages are missing. Install them, then run this again:" >&2
+    echo "  sudo apt-get install$missing" >&2
+    exit 1
+fi
+echo "Installing:$missing"
+$as_root apt-get update -qq || true # One dead source must not stop the others.
+# shellcheck disable=SC2086
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends $missing >/dev/null

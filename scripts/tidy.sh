@@ -1,0 +1,5 @@
+#!/bin/sh
+# Runs clang-tidy on every C file. Usage: tidy.sh JOBS
+set -eu
+flags='-std=gnu11 -Isrc -D_GNU_SOURCE -DTORCHUP_VERSION=\"0\"'
+find src tests -name '*.c' ! -path '*/win32/*' | xargs -P "$1" -I{} sh -c "clang-tidy --quiet {} -- $flags 2>/dev/null"

@@ -1,0 +1,48 @@
+#include "base/error.h"
+
+#include <stdio.h>
+
+static const char *usual_id(Status status) {
+    switch (status) {
+    case STATUS_USAGE:
+        return "bad-input";
+    case STATUS_NO_FIT:
+        return "index-missing";
+    case STATUS_DOWNLOAD:
+        return "download-failed";
+    case STATUS_WRITE:
+        return "cannot-write";
+    case STATUS_INTERRUPTED:
+        return "interrupted";
+    default:
+        return "install-damaged";
+    }
+}
+
+void error_set(Error *error, Status status, const char *format, ...) {
+    Error fresh = {.status = status,
+                   .id = usual_id(status)}; // The arguments may point into *error.
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    *error = fresh;
+}
+
+void error_hint(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->hint, sizeof error->hint, format, arguments);
+    va_end(arguments);
+}
+
+void error_context(Error *error, const char *format, ...) {
+    Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *context = text_vformat(&arena, format, arguments);
+    va_end(arguments);
+    snprintf(error->message, sizeof error->message, "%s: %s", context,
+             text_copy(&arena, error->message));
+    arena_free(&arena);
+}

@@ -1,0 +1,155 @@
+#include "catalog/catalog.h"
+
+static const char *const KIND_NAMES[] = {"discrete", "integrated", "jetson"};
+
+const char *catalog_name(const Catalog *catalog, const char *key) {
+    return text_or(map_get(&catalog->names, key), "");
+}
+
+const Cuda *catalog_cuda(const Catalog *catalog, const char *version) {
+    EACH (cuda, catalog->cudas)
+        if (text_equal(cuda->version, version))
+            return cuda;
+    return NULL;
+}
+
+const Capability *catalog_capability(const Catalog *catalog, const char *capability) {
+    EACH (row, catalog->capabilities)
+        if (text_equal(row->capability, capability))
+            return row;
+    return NULL;
+}
+
+const Cuda *catalog_cuda_of_driver(const Catalog *catalog, const char *driver, bool windows) {
+    const Cuda *newest = NULL;
+    EACH (cuda, catalog->cudas)
+        if (dotted_compare(driver, windows ? cuda->full_windows : cuda->full_linux) >= 0)
+            newest = cuda;
+    return newest;
+}
+
+bool catalog_is_companion(const Catalog *catalog, const char *package) {
+    EACH (companion, catalog->companions)
+        if (text_equal(companion->package, package))
+            return true;
+    return false;
+}
+
+bool catalog_is_family(const Catalog *catalog, const char *package) {
+    return text_equal(package, "torch") || catalog_is_companion(catalog, package);
+}
+
+bool catalog_is_runtime(const Catalog *catalog, const char *package) {
+    for (const char *prefix = catalog_name(catalog, "runtime-prefixes"); *prefix;
+         prefix += *prefix == ',') {
+        size_t length = strcspn(prefix, ",");
+        if (strncmp(package, prefix, length) == 0)
+            return true;
+        prefix += length;
+    }
+    return false;
+}
+
+bool catalog_has_backend(const Catalog *catalog, const char *backend) {
+    EACH (build, catalog->builds)
+        if (text_equal(build->backend, backend))
+            return true;
+    return false;
+}
+
+// Free-threaded Pythons go last: few packages have wheels for them.
+static int compare_series(const void *a, const void *b) {
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    int order = text_ends(left, "t") - text_ends(right, "t");
+    return order ? order : dotted_compare(right, left);
+}
+
+Strings catalog_pythons(Arena *arena, const Catalog *catalog) {
+    Strings series = {0};
+    Map seen = {0};
+    EACH (build, catalog->builds) {
+        Strings own =
+            text_split(arena, map_add(arena, &seen, build->pythons) ? build->pythons : "", ",");
+        EACH (python, own)
+            strings_add_unique(arena, &series, *python);
+    }
+    LIST_SORT(&series, compare_series);
+    return series;
+}
+
+const Build *catalog_identify(Arena *arena, const Catalog *catalog, const Version *version,
+                              const char *backend, const char *platform) {
+    const Build *relative = NULL;
+    EACH (build, catalog->builds) {
+        if (!text_equal(build->platform, platform) ||
+            !(backend ? text_equal(build->backend, backend) : build->general))
+            continue;
+        int order = version_compare_public(&build->version, version);
+        if (order == 0)
+            return build;
+        if (order < 0 || !relative)
+            relative = build;
+    }
+    Build *guess = NEW(arena, Build);
+    if (relative) {
+        *guess = *relative;
+    } else {
+        *guess =
+            (Build){.backend = text_or(backend, "cpu"), .platform = platform, .vision_suffix = ""};
+        guess->folder = guess->backend;
+        guess->vendor = vendor_of_backend(guess->backend);
+    }
+    version_parse(arena, version_public_text(arena, version), &guess->version);
+    guess->suffix = version->local ? text_format(arena, "+%s", version->local) : NULL;
+    guess->release = NULL;
+    guess->pythons = guess->vision_pythons = NULL;
+    guess->general = !version->local;
+    guess->weak = true;
+    return guess;
+}
+
+int capability_number(const char *capability) {
+    int64_t major;
+    if (!capability || !text_take_number(&capability, &major) || major > 99)
+        return 0;
+    return capability[0] == '.' && is_digit(capability[1]) && !capability[2]
+               ? (int)major * 10 + capability[1] - '0'
+               : 0;
+}
+
+Vendor vendor_of_backend(const char *backend) {
+    if (text_starts(backend, "cu"))
+        return VENDOR_NVIDIA;
+    if (text_starts(backend, "rocm"))
+        return VENDOR_AMD;
+    return text_equal(backend, "xpu") ? VENDOR_INTEL : VENDOR_NONE;
+}
+
+Vendor vendor_of_code(const char *code) {
+    if (text_starts(code, "gfx"))
+        return VENDOR_AMD;
+    return text_equal(code, "xpu") ? VENDOR_INTEL : VENDOR_NVIDIA;
+}
+
+const char *vendor_name(Vendor vendor) {
+    static const char *const names[] = {"none", "NVIDIA", "AMD", "Intel"};
+    return names[vendor];
+}
+
+GpuKind gpu_kind_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(KIND_NAMES); i++)
+        if (text_equal(name, KIND_NAMES[i]))
+            return (GpuKind)i;
+    return GPU_DISCRETE;
+}
+
+const char *gpu_kind_name(GpuKind kind) { return KIND_NAMES[kind]; }
+
+char *build_version_text(Arena *arena, const Build *build) {
+    return text_format(arena, "%s%s", build->version.text, text_or(build->suffix, ""));
+}
+
+char *build_title(Arena *arena, const Build *build) {
+    return build->suffix ? build_version_text(arena, build)
+                         : text_format(arena, "%s (%s)", build->version.text, build->backend);
+}

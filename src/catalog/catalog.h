@@ -1,0 +1,129 @@
+// The compatibility tables in data/, as plain structs. A NULL string is "none" or "unknown".
+// Lists kept as text are comma-separated; test them with text_lists.
+#pragma once
+
+#include "base/map.h"
+#include "formats/requirement.h"
+#include "formats/table.h"
+
+typedef enum { VENDOR_NONE, VENDOR_NVIDIA, VENDOR_AMD, VENDOR_INTEL } Vendor;
+typedef enum { GPU_DISCRETE, GPU_INTEGRATED, GPU_JETSON } GpuKind;
+
+typedef struct {
+    const char *version, *date;
+    const char *torchvision, *torchaudio, *torchtext, *triton, *xformers;
+    int64_t series_day; // when X.Y.0 came out, in days since 1970
+} Release;
+
+typedef struct {
+    const char *version; // "12.6"
+    const char *full_linux, *full_windows, *floor_linux, *floor_windows;
+} Cuda;
+
+typedef struct {
+    Version version;
+    const Release *release;
+    const char *backend, *platform, *pythons, *glibc;
+    const char *suffix;        // "+cu126"
+    const char *folder;        // on PyTorch's index; "." is its root
+    const char *vision_suffix; // "" for none; NULL where there is no compiled torchvision
+    const char *vision_pythons;
+    bool general; // the general index serves this build
+    bool weak;    // no file of it was seen, or its kernels are a guess
+    Vendor vendor;
+    const Cuda *cuda;
+    const char *runtime; // the version of its CUDA or ROCm
+    const char *code, *ptx, *cudnn;
+    int cudnn_lowest; // a capability, or 0
+} Build;
+
+typedef struct {
+    const char *package;
+    Version version;
+    Specifier torch;
+    bool any_backend;
+    const char *platforms, *pythons, *lacks;
+} Companion;
+
+typedef enum { TRAP_BOUND, TRAP_SOFT_BOUND, TRAP_AVOID, TRAP_WARN, TRAP_NOTE } TrapAction;
+
+typedef struct {
+    const char *id;
+    Specifier torch;
+    const char *platform, *backends, *gpu, *python, *glibc, *with;
+    TrapAction action;
+    Requirement requirement;
+    const char *message;
+} Trap;
+
+typedef struct {
+    const char *capability, *architecture, *cuda, *last_driver;
+} Capability;
+
+typedef struct {
+    const char *name;
+    const char *codes; // "6.1", "gfx1100" or "xpu"; several if the name is ambiguous
+    GpuKind kind;
+    const char *ids;
+} GpuModel;
+
+typedef struct {
+    int vendor, first, last;
+    GpuModel model;
+} PciRange;
+
+typedef struct {
+    const char *torch, *backend, *platforms, *channels, *spec;
+} CondaBuild;
+
+typedef struct {
+    const char *text, *id, *fault, *advice;
+} KnownError;
+
+typedef struct {
+    LIST(Release) releases;
+    LIST(Cuda) cudas;
+    LIST(Build) builds;
+    LIST(Companion) companions;
+    LIST(Trap) traps;
+    LIST(Capability) capabilities;
+    LIST(GpuModel) gpus;
+    LIST(PciRange) pci;
+    LIST(CondaBuild) conda;
+    LIST(KnownError) errors;
+    Map names;
+} Catalog;
+
+bool catalog_load(Arena *arena, Catalog *catalog, Error *error);
+
+// A value from names.tsv.
+const char *catalog_name(const Catalog *catalog, const char *key);
+const Cuda *catalog_cuda(const Catalog *catalog, const char *version);
+const Capability *catalog_capability(const Catalog *catalog, const char *capability);
+// The newest CUDA that a driver supports in full.
+const Cuda *catalog_cuda_of_driver(const Catalog *catalog, const char *driver, bool windows);
+bool catalog_is_companion(const Catalog *catalog, const char *package);
+// torch, or a companion.
+bool catalog_is_family(const Catalog *catalog, const char *package);
+// A package that exists only to carry a GPU's libraries.
+bool catalog_is_runtime(const Catalog *catalog, const char *package);
+bool catalog_has_backend(const Catalog *catalog, const char *backend);
+// Every Python series that some build has, newest first.
+Strings catalog_pythons(Arena *arena, const Catalog *catalog);
+// The build behind a torch file or installation. `backend` may be NULL for a version with no
+// suffix. One that the tables lack is modelled on its closest relative and marked weak.
+const Build *catalog_identify(Arena *arena, const Catalog *catalog, const Version *version,
+                              const char *backend, const char *platform);
+
+// "6.1" is 61 and "12.0" is 120. Anything else is 0.
+int capability_number(const char *capability);
+Vendor vendor_of_backend(const char *backend);
+Vendor vendor_of_code(const char *code);
+const char *vendor_name(Vendor vendor);
+// By the spelling in the tables and in a probe.
+GpuKind gpu_kind_named(const char *name);
+const char *gpu_kind_name(GpuKind kind);
+// "2.14.1+cu126"
+char *build_version_text(Arena *arena, const Build *build);
+// The same, naming the backend also where the version does not: "1.2.0 (cu100)".
+char *build_title(Arena *arena, const Build *build);

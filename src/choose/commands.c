@@ -1,0 +1,152 @@
+#include "choose/pick.h"
+
+#include "formats/url.h"
+
+typedef struct {
+    Arena *arena;
+    const Situation *situation;
+    const Pick *pick;
+    Shell shell;
+    const char *torch_page; // the build's folder on PyTorch's index, or NULL if it is not needed
+    const CommandSources *sources;
+} Writer;
+
+static const char *argument_for(const Writer *writer, const Requirement *requirement,
+                                const char *version) {
+    Arena *arena = writer->arena;
+    if (requirement->url)
+        return url_is_file(requirement->url) ? url_to_path(arena, requirement->url)
+                                             : requirement->url;
+    if (!version)
+        return requirement_text(arena, requirement);
+    Requirement bare = {.name = requirement->name, .extras = requirement->extras};
+    return text_format(arena, "%s==%s", requirement_text(arena, &bare),
+                       writer->torch_page ? version : text_until(arena, version, "+"));
+}
+
+static Strings family_arguments(const Writer *writer, bool backend_bound_only) {
+    Strings arguments = {0};
+    EACH (package, writer->pick->packages)
+        if (!backend_bound_only || !package->any_backend)
+            LIST_PUSH(writer->arena, &arguments,
+                      argument_for(writer, request_find(writer->situation->request, package->name),
+                                   package->version));
+    return arguments;
+}
+
+static Strings bound_arguments(const Writer *writer) {
+    Strings arguments = {0};
+    bool has_numpy = false;
+    EACH (bound, writer->pick->bounds) {
+        LIST_PUSH(writer->arena, &arguments,
+                  requirement_text(writer->arena, &(*bound)->requirement));
+        has_numpy |= text_equal((*bound)->requirement.name, "numpy");
+    }
+    if (!has_numpy)
+        LIST_PUSH(writer->arena, &arguments, "numpy");
+    return arguments;
+}
+
+static bool all_have_suffix(const Pick *pick) {
+    EACH (package, pick->packages)
+        if (!package->any_backend && !(package->version && strchr(package->version, '+')))
+            return false;
+    return true;
+}
+
+// A version with a suffix exists only on PyTorch's index, so both indexes can be asked at once. One
+// without might come from either, so it is fetched alone first.
+static Strings install_lines(const Writer *writer, Strings program, bool is_uv) {
+    Arena *arena = writer->arena;
+    Strings lines = {0}, words = {0};
+    bool together = writer->torch_page && all_have_suffix(writer->pick);
+    if (writer->torch_page && !together) {
+        strings_extend(arena, &words, program);
+        LIST_PUSH(arena, &words, "--no-deps");
+        strings_extend(arena, &words, family_arguments(writer, true));
+        strings_extend(arena, &words, STRINGS(arena, "--index-url", writer->torch_page));
+        LIST_PUSH(arena, &lines, shell_command(arena, writer->shell, words));
+        words = (Strings){0};
+    }
+    strings_extend(arena, &words, program);
+    strings_extend(arena, &words, family_arguments(writer, false));
+    strings_extend(arena, &words, bound_arguments(writer));
+    EACH (other, writer->situation->request->others)
+        strings_add_unique(arena, &words, argument_for(writer, other, NULL));
+    if (writer->sources->index_url)
+        strings_extend(arena, &words, STRINGS(arena, "--index-url", writer->sources->index_url));
+    EACH (place, writer->sources->find_links)
+        strings_extend(arena, &words, STRINGS(arena, "--find-links", *place));
+    if (together)
+        strings_extend(arena, &words, STRINGS(arena, "--extra-index-url", writer->torch_page));
+    if (together &&
+        is_uv) // Otherwise uv takes every dependency that PyTorch's index lists from there alone.
+        strings_extend(arena, &words, STRINGS(arena, "--index-strategy", "unsafe-best-match"));
+    LIST_PUSH(arena, &lines, shell_command(arena, writer->shell, words));
+    return lines;
+}
+
+static const CondaBuild *conda_build(const Writer *writer) {
+    const Request *request = writer->situation->request;
+    const Build *build = writer->pick->build;
+    // The oldest CPU builds have other package names, for the companions too.
+    EACH (row, writer->situation->catalog->conda)
+        if (text_equal(row->torch, build->version.text) &&
+            text_equal(row->backend, build->backend) &&
+            text_lists(row->platforms, build->platform) && text_starts(row->spec, "pytorch=") &&
+            !request->given && !request->others.count)
+            return row;
+    return NULL;
+}
+
+static Strings conda_lines(const Writer *writer) {
+    Arena *arena = writer->arena;
+    const Catalog *catalog = writer->situation->catalog;
+    const char *series = writer->pick->python->series;
+    Strings create = STRINGS(arena, "conda", "create", "-n", "torch",
+                             text_format(arena, "python=%s", text_until(arena, series, "t")));
+    const CondaBuild *row = conda_build(writer);
+    if (!row) {
+        strings_extend(arena, &create,
+                       text_ends(series, "t")
+                           ? STRINGS(arena, "python-freethreading", "pip", "-c", "conda-forge")
+                           : STRINGS(arena, "pip"));
+        Strings lines = STRINGS(arena, shell_command(arena, writer->shell, create));
+        strings_extend(arena, &lines, STRINGS(arena, "conda activate torch"));
+        strings_extend(
+            arena, &lines,
+            install_lines(writer, STRINGS(arena, "python", "-m", "pip", "install"), false));
+        return lines;
+    }
+    strings_extend(arena, &create, text_split(arena, row->spec, " "));
+    EACH (package, writer->pick->packages)
+        if (package->fitting.count)
+            LIST_PUSH(arena, &create,
+                      text_format(arena, "%s==%s", package->name,
+                                  text_until(arena, package->version, "+")));
+    strings_extend(arena, &create, bound_arguments(writer));
+    Specifier needs_old_mkl = {0};
+    specifier_parse(arena, catalog_name(catalog, "conda-mkl-torch"), &needs_old_mkl);
+    if (text_equal(writer->situation->platform, "linux_x86_64") &&
+        specifier_allows(needs_old_mkl, &writer->pick->build->version))
+        LIST_PUSH(arena, &create, catalog_name(catalog, "conda-mkl-bound"));
+    Strings channels = text_split(arena, row->channels, ",");
+    EACH (channel, channels)
+        strings_extend(arena, &create, STRINGS(arena, "-c", *channel));
+    return STRINGS(arena, shell_command(arena, writer->shell, create));
+}
+
+Commands pick_commands(Arena *arena, const Choice *choice, const Pick *pick, Shell shell,
+                       const CommandSources *sources) {
+    const Build *build = pick->build;
+    Writer writer = {arena, &choice->situation, pick, shell, NULL, sources};
+    if (sources->torch_index && (build->suffix || !build->general))
+        writer.torch_page =
+            url_append(arena, sources->torch_index,
+                       text_equal(build->folder, ".") ? build->backend : build->folder);
+    return (Commands){
+        .pip = install_lines(&writer, STRINGS(arena, "python", "-m", "pip", "install"), false),
+        .uv = install_lines(&writer, STRINGS(arena, "uv", "pip", "install"), true),
+        .conda = conda_lines(&writer),
+    };
+}

@@ -1,0 +1,37 @@
+// What the user asked for, as far as it bears on which torch build to take.
+#pragma once
+
+#include "base/finding.h"
+#include "catalog/catalog.h"
+
+// What another package requires of torch or a companion.
+typedef struct {
+    Requirement requirement;
+    const char *holder;
+} Hold;
+
+typedef struct {
+    Requirements family; // torch first, then companions; their local versions went into `backend`
+    Requirements others;
+    LIST(Hold) holds;
+    const char *backend;
+    const Build *given;     // the torch wheel that was named
+    const Build *installed; // the environment's torch
+    bool upgrade, latest, force;
+    bool general_only; // PyTorch's index is off
+    int64_t today;     // days since 1970
+} Request;
+
+// Sets `backend`, from --backend. Call it before adding requirements.
+bool request_set_backend(Arena *arena, const Catalog *catalog, Request *request,
+                         const char *backend, Error *error);
+// Refuses a version of torch or a companion that does not exist. A companion brings torch with it.
+bool request_add(Arena *arena, const Catalog *catalog, Request *request, Requirement requirement,
+                 Error *error);
+// Returns false if the request has that hold already.
+bool request_hold(Arena *arena, Request *request, Hold hold);
+Requirement *request_find(const Request *request, const char *name);
+// Whether the user named a version or a file, and so takes the responsibility for it.
+bool request_is_pinned(const Request *request);
+// A copy whose lists can change without touching the original's.
+Request request_copy(Arena *arena, const Request *request);

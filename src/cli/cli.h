@@ -1,0 +1,102 @@
+// The command table, which drives parsing, help, the man page and completions.
+#pragma once
+
+#include "base/finding.h"
+#include "catalog/catalog.h"
+#include "formats/json.h"
+
+// Options come in groups; a command names the groups that it takes.
+typedef enum {
+    GROUP_OUTPUT = 1 << 0,
+    GROUP_ENVIRONMENT = 1 << 1,
+    GROUP_PICK = 1 << 2,
+    GROUP_MACHINE = 1 << 3,
+    GROUP_SOURCES = 1 << 4,
+    GROUP_NETWORK = 1 << 5,
+    GROUP_INSTALL = 1 << 6,
+    GROUP_VERIFY = 1 << 7,
+} Group;
+
+typedef enum {
+    OPT_ENV,
+    OPT_PYTHON,
+    OPT_BACKEND,
+    OPT_UPGRADE,
+    OPT_LATEST,
+    OPT_FORCE,
+    OPT_NO_VERIFY,
+    OPT_VERIFY_TIMEOUT,
+    OPT_GPU,
+    OPT_DRIVER,
+    OPT_OS,
+    OPT_ARCH,
+    OPT_GLIBC,
+    OPT_MACHINE,
+    OPT_TORCH_INDEX,
+    OPT_INDEX_URL,
+    OPT_FIND_LINKS,
+    OPT_OFFLINE,
+    OPT_TIMEOUT,
+    OPT_RETRIES,
+    OPT_CONNECTIONS,
+    OPT_LIMIT_RATE,
+    OPT_PROXY,
+    OPT_CERT,
+    OPT_JSON,
+    OPT_YES,
+    OPT_QUIET,
+    OPT_VERBOSE,
+    OPT_HELP,
+    OPTION_COUNT,
+} OptionId;
+
+typedef struct {
+    const char *name;
+    char letter; // or 0
+    Group group;
+    const char *value; // what it takes, as help shows it; NULL for a switch
+    const char *help;
+} OptionSpec;
+
+extern const OptionSpec OPTIONS[OPTION_COUNT];
+
+// One run of one command.
+typedef struct {
+    Arena *arena;
+    Catalog catalog;
+    Strings arguments;
+    Strings options[OPTION_COUNT]; // every value given; "" for a switch
+    Findings findings;
+    json_t *json; // the keys that the command adds to the output object
+} Cli;
+
+typedef struct {
+    const char *name;
+    const char *arguments; // as help shows them; NULL if it takes none
+    const char *summary;
+    const char *example;
+    unsigned groups;
+    const char *actions; // the words that its first argument may be, comma-separated; or NULL
+    Status (*run)(Cli *cli);
+} Command;
+
+extern const Command INSTALL_COMMAND, PLAN_COMMAND, VERSIONS_COMMAND, PROBE_COMMAND, VERIFY_COMMAND,
+    UNDO_COMMAND, COMPLETIONS_COMMAND;
+// Ends with NULL.
+extern const Command *const COMMANDS[];
+
+bool command_takes(const Command *command, const OptionSpec *option);
+// `command` stays NULL if none is named.
+bool cli_parse(Cli *cli, Strings words, const Command **command, Error *error);
+
+bool cli_flag(const Cli *cli, OptionId id);
+// The last value given, or NULL.
+const char *cli_value(const Cli *cli, OptionId id);
+// Leaves `number` alone if the option is not given.
+bool cli_number(const Cli *cli, OptionId id, int least, int most, int *number, Error *error);
+// Adds the error to the findings and returns its status.
+Status cli_fail(Cli *cli, const Error *error);
+
+// For one command, or with NULL for the program.
+char *help_text(Arena *arena, const Command *command);
+char *help_man_page(Arena *arena);

@@ -1,0 +1,67 @@
+#include "cli/shared.h"
+
+#include "machine/machine_json.h"
+#include "os/system.h"
+
+static void show_gpus(Arena *arena, const Machine *machine) {
+    EACH (gpu, machine->gpus)
+        print("GPU      %s%s%s%s\n", gpu_title(arena, gpu),
+              gpu->memory ? text_format(arena, ", %d MiB", (int)(gpu->memory >> 20)) : "",
+              gpu->kind == GPU_INTEGRATED ? ", integrated" : "",
+              gpu->hidden ? ", hidden by CUDA_VISIBLE_DEVICES" : "");
+    if (!machine->gpus.count)
+        print("GPU      none that torch can use\n");
+    const Driver *driver = &machine->driver;
+    if (driver->version)
+        print("Driver   %s%s\n", driver->version,
+              driver->cuda ? text_format(arena, ", which runs CUDA up to %s", driver->cuda) : "");
+}
+
+static Status run(Cli *cli) {
+    Arena *arena = cli->arena;
+    Machine machine;
+    Error error;
+    if (!cli_machine(cli, &machine, &error))
+        return cli_fail(cli, &error);
+    const char *place =
+        file_nearest_existing(arena, environment_locate(arena, cli_value(cli, OPT_ENV)));
+    if (!cli_flag(cli, OPT_MACHINE) && !cli_flag(cli, OPT_OS)) {
+        machine.free_disk = file_free_space(place);
+        machine.pythons = pythons_find(arena, &cli->catalog);
+    }
+    if (!os_check_interrupt(&error))
+        return cli_fail(cli, &error);
+    print("System   %s, %s%s%s%s\n", text_or(machine.os_version, machine.os), machine.arch,
+          machine.libc
+              ? text_format(arena, ", %s %s", machine.libc, text_or(machine.libc_version, ""))
+              : "",
+          machine.wsl ? ", WSL" : "", machine.container ? ", in a container" : "");
+    show_gpus(arena, &machine);
+    if (machine.free_disk >= 0)
+        print("Disk     %s free\n", text_size(arena, machine.free_disk));
+    EACH (python, machine.pythons)
+        print("Python   %-8s %s%s\n", python->version,
+              os_native_path(arena, text_or(python->path, "")),
+              python_handicap(python)
+                  ? text_format(arena, " (%s: torch has no wheels for it)", python_handicap(python))
+                  : "");
+    if (!machine.pythons.count)
+        print("Python   none found\n");
+    findings_extend(arena, &cli->findings,
+                    machine_findings(arena, &cli->catalog, &machine, SEVERITY_WARNING));
+    EACH (gpu, machine.gpus)
+        if (gpu->kind == GPU_JETSON)
+            findings_add(arena, &cli->findings, SEVERITY_NOTE, "platform-unsupported",
+                         "NVIDIA builds torch for each JetPack: %s",
+                         catalog_name(&cli->catalog, "jetson-wheels"));
+    machine_to_json(&machine, cli->json);
+    return STATUS_OK;
+}
+
+const Command PROBE_COMMAND = {
+    .name = "probe",
+    .summary = "Describe this machine; its --json is what --machine reads",
+    .example = "torchup probe --json > machine.json",
+    .groups = GROUP_ENVIRONMENT | GROUP_MACHINE,
+    .run = run,
+};

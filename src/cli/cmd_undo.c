@@ -1,0 +1,23 @@
+#include "cli/shared.h"
+
+#include "os/system.h"
+
+static Status run(Cli *cli) {
+    const char *root = environment_locate(cli->arena, cli_value(cli, OPT_ENV));
+    output_is_optional();
+    InstallResult result;
+    Status status = undo_run(cli->arena, root, output_events(), &result, &cli->findings);
+    if (result.added.count || result.removed.count)
+        print("Undid the last change to %s; a second undo would redo it.\n",
+              os_native_path(cli->arena, root));
+    show_changes(cli, &result);
+    return status;
+}
+
+const Command UNDO_COMMAND = {
+    .name = "undo",
+    .summary = "Put back what the last change to the environment replaced",
+    .example = "torchup undo --env .venv",
+    .groups = GROUP_ENVIRONMENT | GROUP_SOURCES,
+    .run = run,
+};

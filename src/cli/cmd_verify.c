@@ -1,0 +1,80 @@
+#include "cli/shared.h"
+
+#include "install/journal.h"
+
+// Mends what a killed install left. Someone who may only read the environment can still verify it.
+static bool recover(Cli *cli, const char *root, Journal *journal, Error *error) {
+    *journal = (Journal){0};
+    if (!journal_exists(cli->arena, root) ||
+        journal_open(cli->arena, root, output_events(), journal, &cli->findings, error))
+        return true;
+    return text_equal(error->id, "cannot-write") && !journal_is_pending(cli->arena, root);
+}
+
+static bool check_whole(Cli *cli, const Environment *environment, Error *error) {
+    if (!environment_find(environment, "torch") &&
+        (!environment->exists ||
+         !folder_exists(path_join(cli->arena, environment->python.platlib, "torch")))) {
+        error_set(error, STATUS_FAULT,
+                  environment->exists ? "torch is not installed in %s."
+                                      : "There is no environment at %s.",
+                  environment->root);
+        error->id = "wrong-interpreter";
+        return HINT(error, "Name the right environment with --env, or run \"torchup install\".");
+    }
+    EACH (package, environment->packages) {
+        const char *name = package->metadata.name;
+        const char *damage =
+            catalog_is_family(&cli->catalog, name) || catalog_is_runtime(&cli->catalog, name)
+                ? package_damage(cli->arena, package)
+                : NULL;
+        if (damage)
+            finding_add_fix(
+                cli->arena,
+                findings_add(cli->arena, &cli->findings, SEVERITY_ERROR, "install-damaged",
+                             "%s is not whole: %s is missing, cut short or there twice.", name,
+                             damage),
+                "torchup install");
+    }
+    return true;
+}
+
+static bool verify(Cli *cli, const char *root, Error *error) {
+    Machine machine;
+    Environment environment;
+    Verification verification;
+    VerifyJob job = {&cli->catalog, .seconds = DEFAULT_VERIFY_SECONDS};
+    if (!cli_number(cli, OPT_VERIFY_TIMEOUT, 1, INT32_MAX, &job.seconds, error) ||
+        !cli_machine(cli, &machine, error) ||
+        !environment_open(cli->arena, root, &environment, error) ||
+        !check_whole(cli, &environment, error))
+        return false;
+    job.host = cli_host(cli, &machine);
+    job.described = job.host == &machine ? (Gpus){0} : machine.gpus;
+    job.cpu_wanted = !machine.gpus.count;
+    if (!verify_run(cli->arena, &environment, &job, &verification, error))
+        return false;
+    findings_extend(cli->arena, &cli->findings, verification.findings);
+    verification.findings = cli->findings;
+    show_verification(cli, &verification);
+    return true;
+}
+
+static Status run(Cli *cli) {
+    const char *root = environment_locate(cli->arena, cli_value(cli, OPT_ENV));
+    Journal journal;
+    Error error;
+    bool ok = recover(cli, root, &journal, &error) && verify(cli, root, &error);
+    journal_close(&journal);
+    if (!ok)
+        return cli_fail(cli, &error);
+    return findings_have_error(cli->findings) ? STATUS_FAULT : STATUS_OK;
+}
+
+const Command VERIFY_COMMAND = {
+    .name = "verify",
+    .summary = "Run real work in the environment, on the CPU and every GPU",
+    .example = "torchup verify --env .venv",
+    .groups = GROUP_ENVIRONMENT | GROUP_MACHINE | GROUP_VERIFY,
+    .run = run,
+};

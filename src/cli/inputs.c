@@ -1,0 +1,102 @@
+#include "cli/shared.h"
+
+#include "machine/probe.h"
+#include "os/system.h"
+
+#include <stdlib.h>
+
+enum { LONGEST_TIMEOUT = 86400, MOST_RETRIES = 1000, SLOWEST_RATE = 1024 };
+
+Description cli_description(const Cli *cli) {
+    return (Description){cli->options[OPT_MACHINE],  cli->options[OPT_GPU],
+                         cli_value(cli, OPT_DRIVER), cli_value(cli, OPT_OS),
+                         cli_value(cli, OPT_ARCH),   cli_value(cli, OPT_GLIBC)};
+}
+
+bool cli_machine(Cli *cli, Machine *machine, Error *error) {
+    Description description = cli_description(cli);
+    return machine_describe(cli->arena, &cli->catalog, &description, machine, error) &&
+           os_check_interrupt(error);
+}
+
+const Machine *cli_host(Cli *cli, const Machine *machine) {
+    Description description = cli_description(cli);
+    if (!description_has_gpus(&description) && !description.driver)
+        return machine;
+    Machine *host = NEW(cli->arena, Machine);
+    *host = probe_system(cli->arena);
+    probe_gpus(cli->arena, &cli->catalog, host);
+    return host;
+}
+
+Wishes cli_wishes(const Cli *cli) {
+    return (Wishes){cli->arguments,
+                    cli_value(cli, OPT_PYTHON),
+                    cli_value(cli, OPT_BACKEND),
+                    cli_flag(cli, OPT_UPGRADE),
+                    cli_flag(cli, OPT_LATEST),
+                    cli_flag(cli, OPT_FORCE)};
+}
+
+PlaceFlags cli_place_flags(const Cli *cli) {
+    return (PlaceFlags){cli->options[OPT_TORCH_INDEX], cli->options[OPT_FIND_LINKS],
+                        cli_value(cli, OPT_INDEX_URL), cli_flag(cli, OPT_OFFLINE)};
+}
+
+// "500k", "2M", "1.5MB/s"; as with curl, k is 1024.
+static bool parse_rate(Arena *arena, const char *text, int64_t *rate, Error *error) {
+    char *rest;
+    double number = strtod(text, &rest);
+    const char *unit = text_lower(arena, text_skip_space(rest)),
+               *scale = is_one_of(*unit, "kmg") ? strchr("kmg", *unit) : NULL;
+    number *= scale ? (double)(1 << 10 * (4 - (int)strlen(scale))) : 1;
+    unit += scale != NULL;
+    if (!(number >= SLOWEST_RATE && number < 1e15) ||
+        (*unit && !text_lists("b,ib,b/s,ib/s,/s", unit)))
+        return FAIL(error, STATUS_USAGE,
+                    "--limit-rate takes a speed of 1k or more, such as 500k or 2M, not \"%s\".",
+                    text);
+    *rate = (int64_t)number;
+    return true;
+}
+
+bool cli_net_settings(const Cli *cli, NetSettings *net, Error *error) {
+    *net = (NetSettings){DEFAULT_TIMEOUT, DEFAULT_RETRIES, CONNECTION_LIMIT,
+                         .proxy = cli_value(cli, OPT_PROXY)};
+    net->ca_file =
+        cli_flag(cli, OPT_CERT) ? file_absolute_path(cli->arena, cli_value(cli, OPT_CERT)) : NULL;
+    return cli_number(cli, OPT_TIMEOUT, 1, LONGEST_TIMEOUT, &net->timeout, error) &&
+           cli_number(cli, OPT_RETRIES, 0, MOST_RETRIES, &net->retries, error) &&
+           cli_number(cli, OPT_CONNECTIONS, 1, CONNECTION_LIMIT, &net->connections, error) &&
+           (!cli_flag(cli, OPT_LIMIT_RATE) ||
+            parse_rate(cli->arena, cli_value(cli, OPT_LIMIT_RATE), &net->rate, error)) &&
+           (!net->ca_file || file_exists(net->ca_file) ||
+            FAIL(error, STATUS_USAGE, "There is no file %s, given to --cert.", net->ca_file));
+}
+
+bool cli_planning_goal(Cli *cli, const Machine *machine, Goal *goal, Error *error) {
+    Arena *arena = cli->arena;
+    Wishes wishes = cli_wishes(cli);
+    Environment *environment = NEW(arena, Environment);
+    // An environment that merely happens to be here says nothing about another Python or system.
+    bool elsewhere = wishes.python || cli_flag(cli, OPT_MACHINE) || cli_flag(cli, OPT_OS) ||
+                     cli_flag(cli, OPT_ARCH);
+    if ((cli_flag(cli, OPT_ENV) || !elsewhere) &&
+        !environment_open(arena, environment_locate(arena, cli_value(cli, OPT_ENV)), environment,
+                          error))
+        return false;
+    if (!goal_make(arena, &cli->catalog, machine, &wishes, environment, false, goal, &cli->findings,
+                   error))
+        return false;
+    goal->request.general_only = goal->plain.general_only =
+        !places_torch_indexes(arena, &cli->catalog, cli->options[OPT_TORCH_INDEX]).count &&
+        !cli_flag(cli, OPT_FIND_LINKS);
+    return true;
+}
+
+Shell cli_shell(const Cli *cli, const Machine *machine) {
+    bool windows = text_equal(machine->os, "windows");
+    if (windows == os_is_windows())
+        return shell_named(os_shell_name(cli->arena));
+    return windows ? SHELL_CMD : SHELL_POSIX; // What plan writes for cmd suits PowerShell too.
+}

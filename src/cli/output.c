@@ -1,0 +1,148 @@
+#include "cli/output.h"
+
+#include "base/buffer.h"
+#include "formats/encoding.h"
+#include "formats/url.h"
+#include "os/system.h"
+
+#include <stdatomic.h>
+
+enum { JSON_FORMAT = 1, BAR_WIDTH = 20, LOG_SECONDS = 10, WIDE_TERMINAL = 72 };
+
+static struct {
+    bool json, quiet, verbose, silent;
+    atomic_size_t progress_width; // of the line that is on the terminal now
+    double logged_at;
+} output;
+
+void output_configure(const Cli *cli) {
+    output.json = cli_flag(cli, OPT_JSON);
+    output.quiet = cli_flag(cli, OPT_QUIET);
+    output.verbose = cli_flag(cli, OPT_VERBOSE);
+}
+
+void output_is_optional(void) { output.silent = output.quiet; }
+
+static void write_text(Stream stream, const char *text) {
+    Arena arena = {0};
+    size_t width = atomic_exchange(&output.progress_width, 0);
+    if (width)
+        os_print(STREAM_ERR, text_format(&arena, "\r%*s\r", (int)width, ""));
+    os_print(stream, text_printable(&arena, url_redact(&arena, text)));
+    arena_free(&arena);
+}
+
+void print(const char *format, ...) {
+    Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    if (!output.json && !output.silent)
+        write_text(STREAM_OUT, text_vformat(&arena, format, arguments));
+    va_end(arguments);
+    arena_free(&arena);
+}
+
+static void say(EventLevel level, const char *text) {
+    Arena arena = {0};
+    if (level == EVENT_DETAIL ? output.verbose : !output.quiet)
+        write_text(STREAM_ERR, text_format(&arena, "%s\n", text));
+    arena_free(&arena);
+}
+
+static const char *time_left(Arena *arena, int64_t bytes, double speed) {
+    if (!bytes)
+        return "unpacking";
+    if (speed < 1 || (double)bytes / speed > 100 * 3600)
+        return "waiting";
+    int seconds = (int)((double)bytes / speed) + 1;
+    if (seconds >= 3600)
+        return text_format(arena, "%d h %d min left", seconds / 3600, seconds / 60 % 60);
+    return seconds >= 60 ? text_format(arena, "%d min %d s left", seconds / 60, seconds % 60)
+                         : text_format(arena, "%d s left", seconds);
+}
+
+// A terminal gets one line that changes; a log gets a new line now and then.
+static void progress(int64_t done, int64_t total, double speed) {
+    int columns = os_terminal_width(STREAM_ERR);
+    if (output.quiet || !total) {
+        write_text(STREAM_ERR, "");
+        return;
+    }
+    Arena arena = {0};
+    int filled = (int)(done * BAR_WIDTH / total);
+    const char *bar = columns < WIDE_TERMINAL
+                          ? ""
+                          : text_format(&arena, "[%.*s%*s] ", filled,
+                                        "====================", BAR_WIDTH - filled, "");
+    const char *line = text_format(&arena, "%s%s of %s, %s/s, %s", bar, text_size(&arena, done),
+                                   text_size(&arena, total), text_size(&arena, (int64_t)speed),
+                                   time_left(&arena, total - done, speed));
+    if (columns) {
+        int width =
+            (int)(strlen(line) > output.progress_width ? strlen(line) : output.progress_width);
+        width = width < columns ? width : columns - 1;
+        os_print(STREAM_ERR, text_format(&arena, "\r%-*.*s", width, width, line));
+        output.progress_width = (size_t)width;
+    } else if (os_clock() - output.logged_at >= LOG_SECONDS) {
+        output.logged_at = os_clock();
+        say(EVENT_STATUS, line);
+    }
+    arena_free(&arena);
+}
+
+const Events *output_events(void) {
+    static const Events events = {say, progress};
+    return &events;
+}
+
+static Findings by_severity(Arena *arena, Findings findings) {
+    Findings sorted = {0};
+    for (Severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
+        EACH (finding, findings) {
+            bool repeated = false;
+            EACH (earlier, sorted)
+                repeated |= text_equal(earlier->message, finding->message);
+            if (finding->severity == severity && !repeated)
+                LIST_PUSH(arena, &sorted, *finding);
+        }
+    }
+    return sorted;
+}
+
+void output_findings(Cli *cli) {
+    if (output.json)
+        return;
+    Findings sorted = by_severity(cli->arena, cli->findings);
+    Buffer text = {.arena = cli->arena};
+    EACH (finding, sorted) {
+        if (output.quiet && finding->severity == SEVERITY_NOTE)
+            continue;
+        buffer_format(&text, "%s[%s]: %s\n", severity_name(finding->severity), finding->id,
+                      finding->message);
+        EACH (line, finding->evidence)
+            if (finding->severity == SEVERITY_ERROR || output.verbose)
+                buffer_format(&text, "  | %s\n", *line);
+        EACH (line, finding->fix)
+            buffer_format(&text, "  -> %s\n", *line);
+    }
+    write_text(STREAM_ERR, buffer_text(&text));
+    cli->findings = (Findings){0};
+}
+
+void output_finish(Cli *cli) {
+    output_findings(cli);
+    if (!output.json)
+        return;
+    Findings sorted = by_severity(cli->arena, cli->findings);
+    json_t *findings = json_array();
+    EACH (finding, sorted)
+        json_array_append_new(findings, json_pack("{s:s, s:s, s:o, s:o, s:o}", "id", finding->id,
+                                                  "severity", severity_name(finding->severity),
+                                                  "message", json_text(finding->message),
+                                                  "evidence", json_texts(finding->evidence), "fix",
+                                                  json_texts(finding->fix)));
+    json_t *root = json_pack("{s:i, s:o}", "format", JSON_FORMAT, "findings", findings);
+    json_object_update(root, cli->json);
+    // ASCII survives whatever code page a Windows shell reads it in.
+    os_print(STREAM_OUT, json_take_text(cli->arena, root, JSON_INDENT(2) | JSON_ENSURE_ASCII));
+}

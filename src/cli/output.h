@@ -1,0 +1,18 @@
+// All that torchup prints. Control characters and the credentials in URLs never get through.
+#pragma once
+
+#include "base/events.h"
+#include "cli/cli.h"
+
+// Reads --json, -q and -v.
+void output_configure(const Cli *cli);
+// Progress and status lines, on standard error.
+const Events *output_events(void);
+// To standard output, unless that is for JSON.
+void print(const char *format, ...) PRINTF_LIKE(1, 2);
+// From now on -q silences `print` too: for commands that are run for their effect.
+void output_is_optional(void);
+// Shows the findings so far, errors first, on standard error; with --json they wait for the end.
+void output_findings(Cli *cli);
+// Shows the remaining findings, or the JSON object.
+void output_finish(Cli *cli);

@@ -1,0 +1,107 @@
+#include "cli/cli.h"
+
+#include "base/spelling.h"
+
+enum { MOST_SPELLINGS = 2 };
+
+bool command_takes(const Command *command, const OptionSpec *option) {
+    return (command->groups | GROUP_OUTPUT) & option->group;
+}
+
+bool cli_flag(const Cli *cli, OptionId id) { return cli->options[id].count > 0; }
+
+const char *cli_value(const Cli *cli, OptionId id) {
+    return cli_flag(cli, id) ? cli->options[id].items[cli->options[id].count - 1] : NULL;
+}
+
+bool cli_number(const Cli *cli, OptionId id, int least, int most, int *number, Error *error) {
+    int64_t given = cli_flag(cli, id) ? text_to_number(cli_value(cli, id)) : *number;
+    if (given < least || given > most)
+        return FAIL(error, STATUS_USAGE, "--%s takes a whole number from %d to %d, not \"%s\".",
+                    OPTIONS[id].name, least, most, cli_value(cli, id));
+    *number = (int)given;
+    return true;
+}
+
+Status cli_fail(Cli *cli, const Error *error) {
+    findings_add_error(cli->arena, &cli->findings, SEVERITY_ERROR, error);
+    return error->status;
+}
+
+static bool fail_unknown(Arena *arena, const char *what, const char *word, Strings known,
+                         Error *error) {
+    error_set(error, STATUS_USAGE, "There is no %s \"%s\". Did you mean %s?", what, word,
+              strings_join(arena, spelling_nearest(arena, word, known, MOST_SPELLINGS), " or "));
+    return HINT(error, "torchup --help");
+}
+
+static bool find_command(Arena *arena, const char *word, const Command **command, Error *error) {
+    Strings known = {0};
+    for (const Command *const *each = COMMANDS; *each; each++) {
+        if (text_equal(word, (*each)->name))
+            *command = *each;
+        LIST_PUSH(arena, &known, (*each)->name);
+    }
+    return *command || fail_unknown(arena, "command", word, known, error);
+}
+
+// Takes the option at `*word`, and its value, which may be the next word.
+static bool take_option(Cli *cli, const char ***word, const char **end, Error *error) {
+    Arena *arena = cli->arena;
+    const char *name = text_until(arena, **word, "="), *value = text_following(**word, "=");
+    Strings known = {0};
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        const OptionSpec *option = &OPTIONS[id];
+        LIST_PUSH(arena, &known, text_format(arena, "--%s", option->name));
+        if (!text_equal(name, known.items[id]) && !(name[1] == option->letter && !name[2]))
+            continue;
+        if (value && !option->value)
+            return FAIL(error, STATUS_USAGE, "%s takes no value.", name);
+        if (!value && option->value && *word + 1 < end && !text_starts((*word)[1], "--"))
+            value = *++*word;
+        if (option->value && !text_or(value, NULL))
+            return FAIL(error, STATUS_USAGE, "%s needs a value: %s %s", name, known.items[id],
+                        option->value);
+        LIST_PUSH(arena, &cli->options[id], text_or(value, ""));
+        return true;
+    }
+    return fail_unknown(arena, "option", name, known, error);
+}
+
+static bool check_command(const Cli *cli, const Command *command, Error *error) {
+    for (size_t id = 0; id < OPTION_COUNT; id++) {
+        if (cli->options[id].count && !command_takes(command, &OPTIONS[id])) {
+            error_set(error, STATUS_USAGE, "\"torchup %s\" does not take --%s.", command->name,
+                      OPTIONS[id].name);
+            return HINT(error, "torchup %s --help", command->name);
+        }
+    }
+    if (cli->arguments.count && !command->arguments)
+        return FAIL(error, STATUS_USAGE, "\"torchup %s\" takes no arguments, but got \"%s\".",
+                    command->name, cli->arguments.items[0]);
+    if (!command->actions || cli_flag(cli, OPT_HELP) ||
+        (cli->arguments.count && text_lists(command->actions, cli->arguments.items[0])))
+        return true;
+    return FAIL(error, STATUS_USAGE, "\"torchup %s\" takes one of: %s.", command->name,
+                text_replace(cli->arena, command->actions, ",", ", "));
+}
+
+bool cli_parse(Cli *cli, Strings words, const Command **command, Error *error) {
+    bool options_ended = false;
+    const char **end = words.items + words.count;
+    for (const char **word = words.items; word != end; word++) {
+        if (!options_ended && text_equal(*word, "--")) {
+            options_ended = true;
+        } else if (!options_ended && **word == '-' && (*word)[1]) {
+            if (!take_option(cli, &word, end, error))
+                return false;
+        } else if (*command) {
+            LIST_PUSH(cli->arena, &cli->arguments, *word);
+        } else if (text_equal(*word, "help")) {
+            LIST_PUSH(cli->arena, &cli->options[OPT_HELP], "");
+        } else if (!find_command(cli->arena, *word, command, error)) {
+            return false;
+        }
+    }
+    return !*command || check_command(cli, *command, error);
+}

@@ -1,0 +1,69 @@
+#include "cli/shared.h"
+
+void show_pick(Cli *cli, const Machine *machine, const Pick *pick) {
+    Arena *arena = cli->arena;
+    json_t *packages = json_object();
+    print("%s, Python %s\n\n", machine_title(arena, machine), pick->python->series);
+    EACH (package, pick->packages) {
+        const char *version = text_or(package->version, "(the one made for it)");
+        bool names_backend = strchr(version, '+') || package != pick->packages.items;
+        print("  %-12s %s%s\n", package->name, version,
+              names_backend ? "" : text_format(arena, " (%s)", pick->build->backend));
+        json_object_set_new(packages, package->name, json_text(package->version));
+    }
+    Strings bounds = {0};
+    EACH (bound, pick->bounds)
+        LIST_PUSH(arena, &bounds, requirement_text(arena, &(*bound)->requirement));
+    print("\n");
+    json_object_set_new(cli->json, "pick",
+                        json_pack("{s:o, s:o, s:o, s:o, s:o}", "torch",
+                                  json_text(pick->build->version.text), "backend",
+                                  json_text(pick->build->backend), "python",
+                                  json_text(pick->python->series), "packages", packages, "bounds",
+                                  json_texts(bounds)));
+    json_object_set_new(cli->json, "reasons", json_texts(pick->reasons));
+}
+
+void show_changes(Cli *cli, const InstallResult *result) {
+    EACH (label, result->removed)
+        print("  - %s\n", *label);
+    EACH (label, result->added)
+        print("  + %s\n", *label);
+    json_object_set_new(cli->json, "added", json_texts(result->added));
+    json_object_set_new(cli->json, "removed", json_texts(result->removed));
+}
+
+static void show_fact(const char *label, const char *value) {
+    if (value)
+        print("  %-12s %s\n", label, value);
+}
+
+void show_verification(Cli *cli, const Verification *verification) {
+    bool passed = !findings_have_error(verification->findings);
+    json_t *devices = json_array();
+    print("%s\n", passed ? "Verified with real work:" : "Verification failed:");
+    show_fact("torch", verification->torch);
+    show_fact("torchvision", verification->torchvision);
+    show_fact("CUDA", verification->cuda);
+    show_fact("ROCm", verification->hip);
+    show_fact("cuDNN", verification->cudnn);
+    if (verification->cuda)
+        show_fact("CUDA_HOME",
+                  text_or(verification->cuda_home, "none (needed only to compile extensions)"));
+    EACH (device, verification->devices) {
+        show_fact(device->id, text_format(cli->arena, "%s: %s", device->name,
+                                          device->passed ? "passed" : "did not pass"));
+        json_array_append_new(devices,
+                              json_pack("{s:o, s:o, s:o, s:b}", "id", json_text(device->id), "name",
+                                        json_text(device->name), "code", json_text(device->code),
+                                        "passed", device->passed));
+    }
+    json_object_set_new(
+        cli->json, "verify",
+        json_pack("{s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "passed", passed, "torch",
+                  json_text(verification->torch), "torchvision",
+                  json_text(verification->torchvision), "cuda", json_text(verification->cuda),
+                  "hip", json_text(verification->hip), "cudnn", json_text(verification->cudnn),
+                  "cuda_home", json_text(verification->cuda_home), "devices", devices, "checks",
+                  json_texts(verification->passed)));
+}

@@ -1,0 +1,103 @@
+#include "formats/metadata.h"
+
+#include "base/buffer.h"
+
+#include <inttypes.h>
+
+static const char *next_line(const char *text) {
+    text += strcspn(text, "\r\n");
+    return text + (text[0] != '\0') + (text[0] == '\r' && text[1] == '\n');
+}
+
+Strings headers_get(Arena *arena, const char *text, const char *field) {
+    Strings values = {0};
+    size_t length = strlen(field);
+    const char *line = text_or(text_after(text, "\xEF\xBB\xBF"), text);
+    for (; *line && !is_one_of(*line, "\r\n"); line = next_line(line)) {
+        if (!text_starts_nocase(line, field) || line[length] != ':')
+            continue;
+        Buffer value = {.arena = arena};
+        buffer_add(&value, text_until(arena, line + length + 1, "\r\n"));
+        while (is_one_of(*next_line(line), " \t")) {
+            line = next_line(line);
+            buffer_add(&value, text_until(arena, line, "\r\n"));
+        }
+        LIST_PUSH(arena, &values, text_trim(arena, buffer_text(&value)));
+    }
+    return values;
+}
+
+// Old packages say ">=1.8.*", which the standard forbids and means ">=1.8".
+static const char *without_wildcards(Arena *arena, const char *text) {
+    return text_replace(arena, text, ".*", "");
+}
+
+Specifier requires_python_parse(Arena *arena, const char *text) {
+    Specifier specifier = {0};
+    return specifier_parse(arena, text, &specifier) ? specifier : (Specifier){0};
+}
+
+bool metadata_parse(Arena *arena, const char *text, Metadata *metadata, Error *error) {
+    Strings names = headers_get(arena, text, "Name"),
+            versions = headers_get(arena, text, "Version");
+    *metadata = (Metadata){0};
+    if (!names.count || !versions.count ||
+        !version_parse(arena, versions.items[0], &metadata->version))
+        return FAIL(error, STATUS_USAGE, "its metadata has no valid Name and Version.");
+    metadata->name = name_normalize(arena, names.items[0]);
+    metadata->requires_python = requires_python_parse(
+        arena, strings_join(arena, headers_get(arena, text, "Requires-Python"), ","));
+    Strings lines = headers_get(arena, text, "Requires-Dist");
+    EACH (line, lines) {
+        Requirement requirement;
+        if (!requirement_parse(arena, *line, &requirement, error) &&
+            !requirement_parse(arena, without_wildcards(arena, *line), &requirement, error))
+            return CONTEXT(error, "in its metadata");
+        LIST_PUSH(arena, &metadata->requires, requirement);
+    }
+    return true;
+}
+
+static const char *take_csv_field(Arena *arena, const char **cursor) {
+    const char *c = *cursor, *field;
+    if (*c == '"') {
+        Buffer quoted = {.arena = arena};
+        for (c++; *c && (*c != '"' || *++c == '"'); c++)
+            buffer_add_char(&quoted, *c);
+        field = buffer_text(&quoted);
+    } else {
+        field = text_until(arena, c, ",");
+    }
+    c += strcspn(c, ",");
+    *cursor = c + (*c == ',');
+    return field;
+}
+
+Record record_parse(Arena *arena, const char *text) {
+    Record record = {0};
+    Strings lines = text_lines(arena, text);
+    EACH (line, lines) {
+        const char *cursor = *line;
+        RecordRow row = {.path = take_csv_field(arena, &cursor)};
+        row.hash = take_csv_field(arena, &cursor);
+        row.size = text_to_number(take_csv_field(arena, &cursor));
+        if (*row.path)
+            LIST_PUSH(arena, &record, row);
+    }
+    return record;
+}
+
+char *record_text(Arena *arena, Record record) {
+    Buffer text = {.arena = arena};
+    EACH (row, record) {
+        if (strpbrk(row->path, ",\""))
+            buffer_format(&text, "\"%s\"", text_replace(arena, row->path, "\"", "\"\""));
+        else
+            buffer_add(&text, row->path);
+        if (row->size >= 0)
+            buffer_format(&text, ",%s,%" PRId64 "\n", row->hash, row->size);
+        else
+            buffer_add(&text, ",,\n");
+    }
+    return buffer_text(&text);
+}

@@ -1,0 +1,41 @@
+// Reads zip archives through their central directory, from a file or over HTTP ranges.
+// Threads may extract different members at once. An archive at fault is STATUS_USAGE.
+#pragma once
+
+#include "os/file.h"
+
+enum {
+    ZIP_MEMBER_LIMIT = 500000,
+    ZIP_DIRECTORY_LIMIT = 128 << 20,
+    ZIP_NAME_LIMIT = 1024,
+    ZIP_DEPTH_LIMIT = 64,
+};
+
+typedef struct {
+    int64_t size;
+    // Reads exactly `size` bytes.
+    bool (*read)(void *context, int64_t offset, void *bytes, size_t size, Error *error);
+    void *context;
+} ZipSource;
+
+typedef struct {
+    const char *name; // relative and tidy: it cannot leave the folder it is unpacked into
+    int64_t size, packed_size;
+    int64_t start, end; // the part of the archive that is this member's, header included
+    uint32_t crc;
+    bool deflated, executable, link;
+} ZipMember;
+
+// The files, in the archive's order; folders are left out.
+typedef LIST(ZipMember) ZipMembers;
+
+bool zip_list(Arena *arena, const ZipSource *source, ZipMembers *members, Error *error);
+// Fails as soon as the data belies the directory's size or CRC.
+bool zip_extract(const ZipSource *source, const ZipMember *member, Consumer consume, void *context,
+                 Error *error);
+bool zip_extract_text(Arena *arena, const ZipSource *source, const ZipMember *member, size_t limit,
+                      const char **text, Error *error);
+const ZipMember *zip_find(ZipMembers members, const char *name);
+
+// A source over an open file.
+ZipSource zip_file_source(File *file);

@@ -1,0 +1,52 @@
+// The files that the places offer for a project. Pages are fetched once, and only when needed.
+#pragma once
+
+#include "formats/metadata.h"
+#include "formats/page.h"
+#include "formats/tags.h"
+#include "install/cache.h"
+#include "install/places.h"
+
+typedef enum { FROM_USER, FROM_LINKS, FROM_GENERAL, FROM_TORCH_INDEX } Origin;
+
+typedef struct {
+    PackageName name;
+    Link link;
+    Origin origin;
+    Strings urls;       // where to fetch it, best first; none for one that is only in the cache
+    const char *folder; // the name of the folder that holds it
+    bool at_root;       // of PyTorch's index, so listed for every backend
+    // Learnt later, by fetch.h:
+    const Metadata *metadata;
+    const CacheEntry *entry;
+} Offer;
+
+typedef LIST(Offer *) Offers;
+
+typedef struct {
+    Arena *arena;
+    Places *places;
+    const NetSettings *net;
+    Downloader *downloader;
+    const Cache *cache;
+    const Events *events;
+    const Python *python; // whose pip knows the default index
+    Map pages;            // by URL
+    Map offers;           // by page and project
+    Strings unreachable;  // indexes that did not answer; they are not asked again
+    LIST(Error) outages;  // why
+} Index;
+
+// A page that is broken fails. One that is missing, or out of reach, just offers nothing.
+bool index_loose(Index *index, const char *project, Offers *offers, Error *error);
+bool index_general(Index *index, const char *project, Offers *offers, Error *error);
+// `folder` is a backend's, on PyTorch's index.
+bool index_torch(Index *index, const char *folder, const char *project, Offers *offers,
+                 Error *error);
+// Fetches the general index's pages for these projects, in parallel.
+bool index_prefetch(Index *index, Strings projects, Error *error);
+// Every place that was asked, in words.
+char *index_places_text(const Index *index);
+
+// NULL if the URL does not name a wheel.
+Offer *offer_from_url(Arena *arena, const char *url, Origin origin);

@@ -1,0 +1,36 @@
+// The main job, in order: select, fetch, stage, swap, verify, commit. And its undoing.
+#pragma once
+
+#include "install/select.h"
+#include "install/verify.h"
+
+typedef struct {
+    const Catalog *catalog;
+    const Machine *machine; // what the install is for
+    const Machine *host;    // what it runs on
+    const Events *events;
+    const char *root;
+    Wishes wishes;
+    PlaceFlags places;
+    NetSettings net;
+    bool verify;
+    int verify_seconds;
+} InstallJob;
+
+typedef struct {
+    Selection selection;
+    Environment environment;
+    Strings added, removed; // "name==version"; empty if nothing stays changed
+    bool created;
+    int64_t downloaded;
+    bool verified;
+    Verification verification;
+} InstallResult;
+
+// Both return the exit status; every failure is among the findings.
+Status install_run(Arena *arena, InstallJob *job, InstallResult *result, Findings *findings);
+Status undo_run(Arena *arena, const char *root, const Events *events, InstallResult *result,
+                Findings *findings);
+
+// "name==version" for each installed package with one of these names.
+Strings installed_labels(Arena *arena, const Environment *environment, Strings names);

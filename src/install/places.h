@@ -1,0 +1,29 @@
+// Where packages may come from: the flags, then the user's own pip and uv settings.
+#pragma once
+
+#include "base/finding.h"
+#include "machine/python.h"
+#include "net/downloader.h"
+
+typedef struct {
+    Strings torch_indexes; // roots of PyTorch's index; none if it is turned off
+    Strings general;       // simple indexes
+    Strings find_links;    // folders and pages
+    bool ask_pip;          // nothing names a general index, so pip's default is it
+    bool offline;
+} Places;
+
+typedef struct {
+    Strings torch_indexes, find_links;
+    const char *index_url;
+    bool offline;
+} PlaceFlags;
+
+// The roots that the flags, TORCHUP_TORCH_INDEX or the catalog give. Touches no file.
+Strings places_torch_indexes(Arena *arena, const Catalog *catalog, Strings flags);
+// Whether the general index is the only place left that could have torch.
+bool places_lack_torch_index(Arena *arena, const Places *places);
+// Also fills in what `net` leaves open: certificates, proxy and logins.
+bool places_gather(Arena *arena, const Catalog *catalog, const PlaceFlags *flags,
+                   const char *environment, Places *places, NetSettings *net, Findings *findings,
+                   Error *error);

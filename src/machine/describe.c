@@ -1,0 +1,140 @@
+#include "machine/describe.h"
+
+#include "base/spelling.h"
+#include "catalog/gpu_names.h"
+#include "machine/machine_json.h"
+#include "machine/probe.h"
+#include "os/file.h"
+
+// No driver that torch can use is numbered below this; a CUDA version always is.
+enum { LOWEST_DRIVER = 100 };
+
+bool description_has_gpus(const Description *description) {
+    return description->files.count || description->gpus.count;
+}
+
+static const char *older(const char *a, const char *b) {
+    return !a || (b && dotted_compare(b, a) < 0) ? b : a;
+}
+
+// One build must serve them all: every GPU, the oldest driver and the oldest glibc.
+static bool merge(Arena *arena, Machine *all, const Machine *next, const char *path, Error *error) {
+    if (!text_equal(all->os, next->os) || !text_equal(all->arch, next->arch)) {
+        error_set(error, STATUS_USAGE,
+                  "%s is %s %s, unlike the machines before it, so no one build serves them all.",
+                  path, next->os, next->arch);
+        return HINT(error, "Run torchup once for each kind of machine.");
+    }
+    bool has_older_driver = all->driver.version != older(all->driver.version, next->driver.version);
+    if (machine_has_vendor(next, VENDOR_NVIDIA) &&
+        (!machine_has_vendor(all, VENDOR_NVIDIA) || has_older_driver))
+        all->driver = next->driver;
+    all->libc_version = older(all->libc_version, next->libc_version);
+    all->libc = text_equal(next->libc, "musl") ? next->libc : all->libc;
+    EACH (gpu, next->gpus)
+        LIST_PUSH(arena, &all->gpus, *gpu);
+    return true;
+}
+
+static bool read_files(Arena *arena, Strings files, Machine *machine, Error *error) {
+    EACH (file, files) {
+        Machine next;
+        if (!machine_read(arena, file_absolute_path(arena, *file), &next, error))
+            return false;
+        if (file == files.items)
+            *machine = next;
+        else if (!merge(arena, machine, &next, *file, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_dotted(const char *text) {
+    return is_digit(*text) && !text[strspn(text, "0123456789.")] && !strstr(text, "..");
+}
+
+static bool describe_system(Arena *arena, const Description *description, Machine *machine,
+                            Error *error) {
+    const char *os = text_lower(arena, text_or(description->os, machine->os));
+    Strings systems = STRINGS(arena, "linux", "windows", "macos");
+    if (description->os && !strings_contain(systems, os))
+        return FAIL(error, STATUS_USAGE,
+                    "--os takes linux, windows or macos, not \"%s\". Did you mean %s?", os,
+                    spelling_nearest(arena, os, systems, 1).items[0]);
+    if (!text_equal(os, machine->os))
+        *machine = (Machine){.os = os,
+                             .arch = text_equal(os, "macos") ? "aarch64" : machine->arch,
+                             .gpus = machine->gpus,
+                             .driver = machine->driver,
+                             .free_disk = -1};
+    if (description->arch && !arch_normalize(description->arch))
+        return FAIL(error, STATUS_USAGE,
+                    "--arch takes a processor such as x86_64 or aarch64, not \"%s\".",
+                    description->arch);
+    machine->arch = description->arch ? arch_normalize(description->arch) : machine->arch;
+    if (description->glibc && !(is_dotted(description->glibc) && strchr(description->glibc, '.')))
+        return FAIL(error, STATUS_USAGE,
+                    "--glibc takes a version such as 2.35, not \"%s\". \"ldd --version\" shows it.",
+                    description->glibc);
+    if (description->glibc && text_equal(os, "linux")) {
+        machine->libc = "glibc";
+        machine->libc_version = description->glibc;
+    }
+    return true;
+}
+
+static bool describe_gpus(Arena *arena, const Catalog *catalog, Strings names, Machine *machine,
+                          Error *error) {
+    machine->gpus = (Gpus){0};
+    machine->visible_devices = NULL;
+    machine->login_node = false;
+    EACH (name, names) {
+        GpuModel model;
+        if (text_equal_nocase(*name, "none") && names.count > 1)
+            return FAIL(error, STATUS_USAGE, "--gpu none cannot go with another --gpu.");
+        if (text_equal_nocase(*name, "none"))
+            return true;
+        if (!gpu_find(arena, catalog, *name, &model, error))
+            return false;
+        LIST_PUSH(arena, &machine->gpus,
+                  (Gpu){.vendor = vendor_of_code(model.codes),
+                        .kind = model.kind,
+                        .name = model.name,
+                        .code = model.codes});
+    }
+    return true;
+}
+
+static bool describe_driver(Arena *arena, const Catalog *catalog, const char *version,
+                            Machine *machine, Error *error) {
+    if (text_equal_nocase(version, "none")) {
+        machine->driver = (Driver){DRIVER_MISSING, .source = "described"};
+        return true;
+    }
+    if (!is_dotted(version) || text_to_number(text_until(arena, version, ".")) < LOWEST_DRIVER) {
+        const Cuda *cuda = catalog_cuda(catalog, version);
+        error_set(error, STATUS_USAGE,
+                  "--driver takes the driver's version, such as 550.54.14, not \"%s\".", version);
+        if (cuda)
+            return HINT(error, "That is a CUDA version; its driver is %s.",
+                        machine_has_windows_driver(machine) ? cuda->full_windows
+                                                            : cuda->full_linux);
+        return HINT(error, "The first line of nvidia-smi's table shows it.");
+    }
+    machine->driver = (Driver){DRIVER_WORKING, version, .source = "described"};
+    return true;
+}
+
+bool machine_describe(Arena *arena, const Catalog *catalog, const Description *description,
+                      Machine *machine, Error *error) {
+    *machine = probe_system(arena);
+    machine->driver.state = DRIVER_UNKNOWN;
+    if (!description_has_gpus(description))
+        probe_gpus(arena, catalog, machine);
+    return read_files(arena, description->files, machine, error) &&
+           describe_system(arena, description, machine, error) &&
+           (!description->gpus.count ||
+            describe_gpus(arena, catalog, description->gpus, machine, error)) &&
+           (!description->driver ||
+            describe_driver(arena, catalog, description->driver, machine, error));
+}

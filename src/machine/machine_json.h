@@ -1,0 +1,9 @@
+// A machine as `probe --json` writes it and `--machine` reads it.
+#pragma once
+
+#include "formats/json.h"
+#include "machine/machine.h"
+
+// Adds the machine's keys to `object`.
+void machine_to_json(const Machine *machine, json_t *object);
+bool machine_read(Arena *arena, const char *path, Machine *machine, Error *error);

@@ -1,0 +1,112 @@
+#include "machine/python.h"
+
+#include "base/embedded.h"
+#include "os/file.h"
+#include "os/process.h"
+#include "os/system.h"
+
+enum { ASK_SECONDS = 30 };
+
+bool python_describe(Arena *arena, const char *version, Python *python) {
+    const char *cursor = version;
+    int64_t major, minor, micro;
+    if (!text_take_number(&cursor, &major) || *cursor++ != '.' ||
+        !text_take_number(&cursor, &minor) || major > 9 || minor > 99)
+        return false;
+    if (*cursor == '.' && (cursor++, !text_take_number(&cursor, &micro)))
+        return false;
+    *python = (Python){.series = text_format(arena, "%d.%d%s", (int)major, (int)minor, cursor),
+                       .version = text_until(arena, version, "t"),
+                       .implementation = "CPython",
+                       .bits = 64};
+    return !*cursor || text_equal(cursor, "t");
+}
+
+Strings script_values(Arena *arena, const char *output, const char *key) {
+    const char *label = text_format(arena, "\ntorchup:%s=", key);
+    Strings values = {0};
+    while ((output = text_following(output, label)))
+        LIST_PUSH(arena, &values, text_until(arena, output, "\r\n"));
+    return values;
+}
+
+const char *script_value(Arena *arena, const char *output, const char *key) {
+    Strings values = script_values(arena, output, key);
+    return values.count ? values.items[0] : NULL;
+}
+
+static const char *path_value(Arena *arena, const char *output, const char *key) {
+    return file_absolute_path(arena, text_or(script_value(arena, output, key), "."));
+}
+
+// Fedora's venvs reach one folder through both "lib" and a "lib64" link.
+static const char *unaliased(Arena *arena, const char *folder, const char *other) {
+    const char *real = file_real_path(arena, folder);
+    return real && text_equal(real, file_real_path(arena, other)) ? other : folder;
+}
+
+static void read_answer(Arena *arena, const char *output, Python *python) {
+    *python = (Python){
+        .path = path_value(arena, output, "executable"),
+        .abi = script_value(arena, output, "abi"),
+        .bits = (int)text_to_number(script_value(arena, output, "bits")),
+        .prefix = path_value(arena, output, "prefix"),
+        .base_prefix = path_value(arena, output, "base"),
+        .purelib = path_value(arena, output, "purelib"),
+        .scripts = path_value(arena, output, "scripts"),
+        .data = path_value(arena, output, "data"),
+        .headers = path_value(arena, output, "include"),
+        .macos_version = script_value(arena, output, "macos"),
+    };
+    python->platlib = unaliased(arena, path_value(arena, output, "platlib"), python->purelib);
+    for (const char *marker = output; (marker = text_following(marker, "\ntorchup:marker."));) {
+        const char *name = text_until(arena, marker, "=\r\n");
+        map_put(arena, &python->markers, name,
+                text_until(arena, text_or(text_following(marker, "="), ""), "\r\n"));
+    }
+    const char *series = map_get(&python->markers, "python_version");
+    python->series = text_format(arena, "%s%s", series, text_ends(python->abi, "t") ? "t" : "");
+    python->version = map_get(&python->markers, "python_full_version");
+    python->implementation = map_get(&python->markers, "platform_python_implementation");
+    if (!text_equal(python->prefix, python->base_prefix)) // where pip puts them in a venv
+        python->headers = text_format(arena, "%s/include/site/python%s", python->prefix, series);
+    Strings folders = script_values(arena, output, "bundled");
+    EACH (folder, folders)
+        if (**folder)
+            LIST_PUSH(arena, &python->bundled_folders, file_absolute_path(arena, *folder));
+}
+
+bool python_ask(Arena *arena, const char *path, Python *python, Error *error) {
+    Process process = {STRINGS(arena, path, "-E", "-s", "-B", "-c", embedded_file("query.py").data),
+                       .seconds = ASK_SECONDS};
+    ProcessResult result;
+    if (!process_run(arena, &process, &result, error))
+        return false;
+    const char *output = result.output.data;
+    if (result.exit_code != 0 || !script_value(arena, output, "abi") ||
+        !script_value(arena, output, "marker.platform_version")) {
+        Strings lines = text_split(arena, output, "\r\n");
+        const char *said = result.timed_out ? "it did not answer"
+                           : lines.count    ? lines.items[lines.count - 1]
+                                            : "it printed nothing";
+        return FAIL(error, STATUS_USAGE, "%s is not a working Python 2.7 or later: %.300s", path,
+                    said);
+    }
+    read_answer(arena, output, python);
+    return true;
+}
+
+const char *python_in_folder(Arena *arena, const char *folder) {
+    Strings places = os_is_windows() ? STRINGS(arena, "Scripts/python.exe", "python.exe")
+                                     : STRINGS(arena, "bin/python", "bin/python3");
+    EACH (place, places)
+        if (file_is_program(path_join(arena, folder, *place)))
+            return path_join(arena, folder, *place);
+    return NULL;
+}
+
+const char *python_handicap(const Python *python) {
+    if (python->bits != 64)
+        return "32-bit";
+    return text_equal(python->implementation, "CPython") ? NULL : python->implementation;
+}

@@ -1,0 +1,22 @@
+// libcurl's functions. A shared libcurl is loaded at first use, because it brings in some thirty
+// libraries that would triple the start-up of commands that need no network.
+#pragma once
+
+#include "base/error.h"
+
+#define CURL_DISABLE_TYPECHECK
+#include <curl/curl.h>
+
+#define CURL_FUNCTIONS(X)                                                                          \
+    X(global_init)                                                                                 \
+    X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_cleanup) X(easy_strerror) X(slist_append)   \
+        X(slist_free_all) X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) \
+            X(multi_perform) X(multi_poll) X(multi_wakeup) X(multi_info_read) X(multi_cleanup)
+
+#define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
+
+typedef struct {
+    CURL_FUNCTIONS(CURL_MEMBER)
+} CurlApi;
+
+bool curl_api_load(CurlApi *api, Error *error);

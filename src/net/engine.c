@@ -1,0 +1,178 @@
+#include "net/engine.h"
+
+#include "os/system.h"
+
+enum {
+    POLL_MS = 50,
+    FIRST_RANGE = 64 * 1024,
+    SMALLEST_RANGE = 256 * 1024,
+    USUAL_RANGE = 1 << 20,
+    LARGEST_RANGE = 32 << 20,
+    RANGES_PER_FILE = 64, // bounds what is in flight, and so lost, when torchup is killed
+    RANGE_SECONDS = 4,
+    CRAWL_SECONDS = 3,
+    CRAWL_FACTOR = 20,
+    CRAWL_SPEED = 4096,
+    PROGRESS_MEMORY = 15, // ticks that the displayed speed averages over
+};
+
+static const double TICK_SECONDS = 0.2;
+
+static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
+void download_fail(Download *download, const Error *error) {
+    if (!download->failed)
+        download->error = *error;
+    download->failed = true;
+    monitor_wake_all(download->downloader->monitor);
+}
+
+// The first run at or after `from` that is neither here nor on its way.
+static Range next_unclaimed(const Download *download, int64_t from) {
+    Range range = spool_next_missing(&download->spool, from);
+    for (const Transfer *transfer = download->downloader->transfers; transfer;
+         transfer = transfer->next) {
+        Range claim = transfer->claim;
+        if (transfer->download != download || claim.start >= range.end ||
+            claim.end <= range.start || claim.start == claim.end)
+            continue;
+        if (claim.start <= range.start)
+            return next_unclaimed(download, claim.end);
+        range.end = claim.start;
+    }
+    return range;
+}
+
+// Short enough that no slow connection is left with a long tail.
+static int64_t range_size(const Download *download, const Host *host) {
+    int64_t by_file =
+        smaller(larger(download->spool.size / RANGES_PER_FILE, USUAL_RANGE), LARGEST_RANGE);
+    return smaller(by_file,
+                   larger((int64_t)(host->connection_speed * RANGE_SECONDS), SMALLEST_RANGE));
+}
+
+static bool start_range(Download *download, Range range, double now) {
+    Source *source = range.start < range.end ? source_choose(download, now) : NULL;
+    if (!source)
+        return false;
+    if (!download->in_memory)
+        range.end = smaller(range.end, range.start + range_size(download, source->host));
+    transfer_start(download, source, range);
+    return true;
+}
+
+static void serve_demands(Download *download, double now) {
+    if (!download->confirmed && !download->complete && !download->transfers) {
+        // A resumed file needs only a byte, to hear from the server that it is still the same.
+        start_range(download, (Range){0, download->spool.size < 0 ? FIRST_RANGE : 1}, now);
+    }
+    for (const Demand *demand = download->demands; demand; demand = demand->next) {
+        Range range = next_unclaimed(download, demand->range.start);
+        if (!download->wants_all)
+            range.end = smaller(range.end, demand->range.end);
+        if (range.start < demand->range.end)
+            start_range(download, range, now);
+    }
+}
+
+static void schedule(Downloader *downloader, double now) {
+    for (Download *download = downloader->downloads; download; download = download->next)
+        if (!download->failed && !download->closing)
+            serve_demands(download, now);
+    for (Download *download = downloader->downloads; download; download = download->next)
+        while (download->wants_all && !download->failed && !download->closing &&
+               start_range(download, next_unclaimed(download, 0), now))
+            continue;
+}
+
+// Far slower than the host's other connections, or than any usable line. A new one may do better.
+static bool is_crawling(Transfer *transfer, double now) {
+    double span = now - transfer->window_start;
+    if (!transfer->accepted || span < CRAWL_SECONDS)
+        return false;
+    double speed = (double)(transfer->received - transfer->window_received) / span;
+    Host *host = transfer->source->host;
+    bool crawling = speed < CRAWL_SPEED || speed * CRAWL_FACTOR < host->connection_speed;
+    transfer->window_start = now;
+    transfer->window_received = transfer->received;
+    host_note_speed(host, speed);
+    // What cannot be resumed gets one fresh start, and then all the time that it needs.
+    bool resumable = !transfer->download->in_memory && !transfer->whole;
+    return crawling && (resumable || transfer->download->crawls++ == 0);
+}
+
+static void review_transfer(Transfer *transfer, double now) {
+    const Downloader *downloader = transfer->download->downloader;
+    bool limited = downloader->settings->rate > 0; // Then we are the ones who slow it down.
+    if (transfer->download->closing || transfer->download->failed)
+        transfer->needless = true;
+    else if (now - transfer->last_byte > downloader->settings->timeout &&
+             (!limited || now - downloader->last_byte > 1))
+        transfer->trouble = "the server stopped sending";
+    else if (!limited && is_crawling(transfer, now))
+        transfer->trouble = "the connection slowed to a crawl";
+    if (transfer->needless || transfer->trouble)
+        transfer_finish(transfer, CURLE_ABORTED_BY_CALLBACK);
+}
+
+static void show_progress(Downloader *downloader, double now) {
+    double speed = (double)downloader->fresh_bytes / (now - downloader->shown_at);
+    downloader->speed = downloader->speed > 0
+                            ? downloader->speed + (speed - downloader->speed) / PROGRESS_MEMORY
+                            : speed;
+    downloader->fresh_bytes = 0;
+    downloader->shown_at = now;
+    int64_t total = downloader->finished_bytes, missing = 0;
+    for (const Download *download = downloader->downloads; download; download = download->next) {
+        total += download->wants_all ? download->spool.size : 0;
+        missing += download->wants_all ? spool_missing_bytes(&download->spool) : 0;
+    }
+    if (total)
+        downloader->events->progress(total - missing, total, downloader->speed);
+    else
+        downloader->speed = 0;
+}
+
+static void review(Downloader *downloader, double now) {
+    bool tick = now - downloader->shown_at >= TICK_SECONDS;
+    for (Transfer *transfer = downloader->transfers, *next; transfer; transfer = next) {
+        next = transfer->next;
+        if (tick)
+            transfer_flush(transfer);
+        review_transfer(transfer, now);
+    }
+    EACH (host, downloader->hosts)
+        host_review(*host, now);
+    if (tick)
+        show_progress(downloader, now);
+}
+
+static void collect_finished(Downloader *downloader) {
+    int left;
+    for (const CURLMsg *message;
+         (message = downloader->curl.multi_info_read(downloader->multi, &left));) {
+        char *transfer = NULL;
+        downloader->curl.easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        if (message->msg == CURLMSG_DONE && transfer)
+            transfer_finish((Transfer *)transfer, message->data.result);
+    }
+}
+
+void engine_run(void *context) {
+    Downloader *downloader = context;
+    monitor_enter(downloader->monitor);
+    downloader->shown_at = os_clock();
+    while (!downloader->stopping) {
+        collect_finished(downloader);
+        review(downloader, os_clock());
+        schedule(downloader, os_clock());
+        monitor_leave(downloader->monitor);
+        int running;
+        downloader->curl.multi_poll(downloader->multi, NULL, 0, POLL_MS, NULL);
+        downloader->curl.multi_perform(downloader->multi, &running);
+        monitor_enter(downloader->monitor);
+    }
+    monitor_leave(downloader->monitor);
+}

@@ -1,0 +1,62 @@
+#include "net/host.h"
+
+enum { FIRST_CONNECTIONS = 2, RETRY_GROWTH_SECONDS = 15, LONGEST_DELAY = 10 };
+
+static const double WINDOW_SECONDS = 0.4, WORTHWHILE_GAIN = 1.2, FIRST_DELAY = 0.25;
+
+static int smaller(int a, int b) { return a < b ? a : b; }
+
+Host host_new(const char *origin, int most, double now) {
+    return (Host){.origin = origin,
+                  .allowed = smaller(FIRST_CONNECTIONS * 2, most),
+                  .most = most,
+                  .window_start = now,
+                  .grown_at = now};
+}
+
+bool host_admits(Host *host, double now) {
+    if (now < host->paused_until)
+        return false;
+    host->wanted_more |= host->active >= host->allowed;
+    return host->active < host->allowed;
+}
+
+void host_review(Host *host, double now) {
+    if (now - host->window_start < WINDOW_SECONDS)
+        return;
+    double speed = (double)host->received / (now - host->window_start);
+    // Networks change, so a level that did not pay is tried again later.
+    bool promising = speed > host->speed_before * WORTHWHILE_GAIN ||
+                     (speed > 0 && now - host->grown_at > RETRY_GROWTH_SECONDS);
+    if (host->wanted_more && promising && host->allowed < host->most) {
+        host->allowed = smaller(host->allowed * 2, host->most);
+        host->speed_before = speed;
+        host->grown_at = now;
+    }
+    host->window_start = now;
+    host->received = 0;
+    host->wanted_more = false;
+}
+
+void host_note_speed(Host *host, double speed) {
+    host->connection_speed =
+        host->connection_speed > 0 ? (host->connection_speed * 3 + speed) / 4 : speed;
+}
+
+void host_back_off(Host *host, double until) {
+    // A refusal with no other request under way is an outage, and says nothing about greed.
+    if (host->active > 0)
+        host->most =
+            smaller(host->most,
+                    host->allowed > 1
+                        ? (host->active + 1 > FIRST_CONNECTIONS ? host->active : FIRST_CONNECTIONS)
+                        : 1);
+    host->allowed = smaller(host->most, host->allowed > 1 ? host->allowed / 2 : 1);
+    host->speed_before = 0;
+    host->paused_until = until > host->paused_until ? until : host->paused_until;
+}
+
+double retry_delay(int failures) {
+    double delay = FIRST_DELAY * (double)(1 << smaller(failures > 0 ? failures - 1 : 0, 8));
+    return delay < LONGEST_DELAY ? delay : LONGEST_DELAY;
+}

@@ -1,0 +1,32 @@
+// A partly downloaded file: its bytes, behind a header that lists the ranges still missing.
+#pragma once
+
+#include "os/file.h"
+
+enum { IDENTITY_SIZE = 512 };
+
+typedef struct {
+    int64_t start, end;
+} Range;
+
+typedef struct {
+    File file;
+    int64_t size;                 // -1 until known
+    char identity[IDENTITY_SIZE]; // which server's which version; may be empty
+    LIST(Range) missing;          // in order
+} Spool;
+
+bool spool_open(Arena *arena, Spool *spool, const char *path, Error *error);
+// Forgets all that has arrived.
+void spool_reset(Arena *arena, Spool *spool);
+void spool_set_size(Arena *arena, Spool *spool, int64_t size);
+// The missing run at or after `from`; empty if there is none.
+Range spool_next_missing(const Spool *spool, int64_t from);
+int64_t spool_missing_bytes(const Spool *spool);
+// Records that a range has arrived, and returns how many of its bytes are new.
+int64_t spool_mark(Arena *arena, Spool *spool, Range arrived);
+bool spool_save(Spool *spool, Error *error);
+
+// These two touch only the file, so they need no lock.
+bool spool_write(Spool *spool, int64_t offset, Bytes bytes, Error *error);
+bool spool_read(Spool *spool, int64_t offset, void *bytes, size_t size, Error *error);

@@ -1,0 +1,169 @@
+#include "os/file.h"
+
+#include "base/buffer.h"
+#include "os/system.h"
+
+enum { PIECE_SIZE = 128 * 1024, SMALL_FILE_LIMIT = 1 << 20, LOCK_POLL_MS = 25 };
+
+bool file_exists(const char *path) { return file_link_info(path).kind != FILE_NONE; }
+
+bool folder_exists(const char *path) { return file_info(path).kind == FILE_FOLDER; }
+
+const char *file_nearest_existing(Arena *arena, const char *path) {
+    while (!file_exists(path)) {
+        const char *parent = path_parent(arena, path);
+        if (strlen(parent) == strlen(path))
+            break;
+        path = parent;
+    }
+    return path;
+}
+
+char *file_absolute_path(Arena *arena, const char *path) {
+    path = os_portable_path(arena, path);
+    // Windows shells, and every shell after "--env=", leave the tilde to the program.
+    if (text_equal(path, "~") || text_starts(path, "~/"))
+        path = text_format(arena, "%s%s", os_home_folder(arena), path + 1);
+    return path_tidy(arena, os_full_path(arena, path));
+}
+
+bool file_read_fully(File *file, int64_t offset, void *bytes, size_t size, Error *error) {
+    for (size_t done = 0, got; done < size; done += got) {
+        if (!file_read_at(file, offset + (int64_t)done, (char *)bytes + done, size - done, &got,
+                          error))
+            return false;
+        if (!got)
+            return FAIL(error, STATUS_USAGE, "%s ends too early.", file->path);
+    }
+    return true;
+}
+
+bool file_stream(const char *path, Consumer consume, void *context, Error *error) {
+    File file;
+    if (!file_open(&file, path, error))
+        return false;
+    char piece[PIECE_SIZE];
+    bool ok = true;
+    size_t got = 1;
+    for (int64_t offset = 0; ok && got; offset += (int64_t)got)
+        ok = file_read_at(&file, offset, piece, sizeof piece, &got, error) &&
+             consume(context, (Bytes){piece, got}, error);
+    file_close(&file, NULL);
+    return ok;
+}
+
+typedef struct {
+    Buffer buffer;
+    const char *path;
+    size_t limit;
+} Reading;
+
+static bool keep_piece(void *context, Bytes piece, Error *error) {
+    Reading *reading = context;
+    if (reading->buffer.size + piece.size > reading->limit)
+        return FAIL(error, STATUS_USAGE, "%s is larger than the limit of %d MiB.", reading->path,
+                    (int)(reading->limit >> 20));
+    buffer_add_n(&reading->buffer, piece.data, piece.size);
+    return true;
+}
+
+bool file_read(Arena *arena, const char *path, size_t limit, Bytes *content, Error *error) {
+    Reading reading = {{.arena = arena}, path, limit};
+    if (!file_stream(path, keep_piece, &reading, error))
+        return false;
+    *content = buffer_bytes(&reading.buffer);
+    return true;
+}
+
+char *file_read_small(Arena *arena, const char *path) {
+    Bytes content;
+    Error ignored;
+    return file_read(arena, path, SMALL_FILE_LIMIT, &content, &ignored)
+               ? text_trim(arena, content.data)
+               : NULL;
+}
+
+static bool save(const char *path, Bytes content, bool executable, bool flush, Error *error) {
+    File file;
+    if (!file_create(&file, path, executable, error))
+        return false;
+    bool ok = file_write(&file, content.data, content.size, error) &&
+              (!flush || file_flush(&file, error));
+    return file_close(&file, ok ? error : NULL) && ok;
+}
+
+bool file_save(const char *path, Bytes content, bool executable, Error *error) {
+    file_remove(path); // It may be a hard link, whose other names must keep their data.
+    return save(path, content, executable, false, error);
+}
+
+bool file_save_durably(const char *path, Bytes content, Error *error) {
+    Arena arena = {0};
+    const char *draft = text_format(&arena, "%s.new", path);
+    bool ok = save(draft, content, false, true, error) && file_rename(draft, path, error);
+    if (ok)
+        folder_flush(path_parent(&arena, path));
+    else
+        file_remove(draft);
+    arena_free(&arena);
+    return ok;
+}
+
+bool file_consume(void *context, Bytes piece, Error *error) {
+    return os_check_interrupt(error) && file_write(context, piece.data, piece.size, error);
+}
+
+bool file_copy(const char *from, const char *to, bool executable, Error *error) {
+    File file;
+    file_remove(to);
+    if (!file_create(&file, to, executable, error))
+        return false;
+    bool ok = file_stream(from, file_consume, &file, error);
+    return file_close(&file, ok ? error : NULL) && ok;
+}
+
+bool folder_create_all(const char *path, Error *error) {
+    if (folder_exists(path))
+        return true;
+    Arena arena = {0};
+    const char *parent = path_parent(&arena, path);
+    bool has_parent = *parent && strlen(parent) < strlen(path);
+    bool ok = (!has_parent || folder_create_all(parent, error)) && folder_create(path, error);
+    arena_free(&arena);
+    return ok;
+}
+
+bool file_remove_all(const char *path) {
+    FileKind kind = file_link_info(path).kind;
+    if (kind == FILE_FOLDER) {
+        Arena arena = {0};
+        Strings names = folder_list(&arena, path);
+        EACH (name, names)
+            file_remove_all(path_join(&arena, path, *name));
+        arena_free(&arena);
+    }
+    return kind == FILE_NONE || file_remove(path);
+}
+
+static bool create_parent(const char *path, Error *error) {
+    Arena arena = {0};
+    bool ok = folder_create_all(path_parent(&arena, path), error);
+    arena_free(&arena);
+    return ok;
+}
+
+bool lock_wait(Lock *lock, const char *path, double seconds, Error *error) {
+    double deadline = os_clock() + seconds;
+    while (create_parent(path, error) && lock_try(lock, path, error)) {
+        if (lock->path)
+            return true;
+        if (!os_check_interrupt(error))
+            return false;
+        if (os_clock() > deadline) {
+            error_set(error, STATUS_WRITE, "Another torchup still holds %s.", path);
+            return HINT(error, "Wait for it to finish, or end it, and run this again.");
+        }
+        os_sleep(LOCK_POLL_MS);
+    }
+    return false;
+}

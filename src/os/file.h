@@ -1,0 +1,100 @@
+// The file system. Errors name the path; a full disk has the id "disk-full".
+#pragma once
+
+#include "base/error.h"
+#include "os/path.h"
+
+typedef enum { FILE_NONE, FILE_REGULAR, FILE_FOLDER, FILE_LINK, FILE_OTHER } FileKind;
+
+typedef struct {
+    FileKind kind;
+    int64_t size;
+    int64_t modified; // nanoseconds since 1970
+    uint64_t volume;
+} FileInfo;
+
+typedef struct {
+    intptr_t handle;
+    const char *path; // borrowed, for errors
+} File;
+
+typedef struct {
+    intptr_t handle;
+    const char *path; // NULL unless held
+} Lock;
+
+// Written for each system, in posix/ and win32/.
+
+FileInfo file_info(const char *path);
+// The same without following a last symbolic link.
+FileInfo file_link_info(const char *path);
+bool file_is_program(const char *path);
+// With links resolved; NULL if there is no such file.
+char *file_real_path(Arena *arena, const char *path);
+// Free bytes on the volume of an existing path, or -1.
+int64_t file_free_space(const char *path);
+
+bool file_open(File *file, const char *path, Error *error);
+// Creates or empties the file.
+bool file_create(File *file, const char *path, bool executable, Error *error);
+// Opens for reading and writing at any offset, creating the file if it is missing.
+bool file_open_sparse(File *file, const char *path, Error *error);
+// Sets `got` to the bytes read, 0 at the end. Threads may share a file. A pipe is read in order.
+bool file_read_at(File *file, int64_t offset, void *bytes, size_t size, size_t *got, Error *error);
+bool file_write(File *file, const void *bytes, size_t size, Error *error);
+bool file_write_at(File *file, int64_t offset, const void *bytes, size_t size, Error *error);
+bool file_flush(File *file, Error *error);
+// Reports a write that failed late. `error` may be NULL.
+bool file_close(File *file, Error *error);
+
+// Replaces an existing file, atomically.
+bool file_rename(const char *from, const char *to, Error *error);
+// Removes a file, a link or an empty folder.
+bool file_remove(const char *path);
+// Gives `to` the data of `from` without copying it: a reflink, else a hard link.
+bool file_share(const char *from, const char *to, bool executable);
+// Whether a running program holds the file so that it cannot be replaced.
+bool file_in_use(const char *path);
+
+// An existing folder is no error.
+bool folder_create(const char *path, Error *error);
+// The names in a folder, sorted; none if it cannot be read.
+Strings folder_list(Arena *arena, const char *path);
+// Makes renames in the folder survive a power cut.
+void folder_flush(const char *path);
+// Writes out all that is pending on the volume that holds the folder, where the system can.
+void folder_flush_volume(const char *path);
+
+// Takes the lock unless it is held elsewhere (`lock->path` tells). It dies with the process.
+bool lock_try(Lock *lock, const char *path, Error *error);
+// Also removes the lock's file. Does nothing to a lock that is not held.
+void lock_release(Lock *lock);
+
+// Built on the above, in file.c.
+
+bool file_exists(const char *path);
+bool folder_exists(const char *path);
+// The path itself or its closest parent that exists.
+const char *file_nearest_existing(Arena *arena, const char *path);
+// A path as the user or the system wrote it, made absolute and tidy.
+char *file_absolute_path(Arena *arena, const char *path);
+// Reads exactly `size` bytes.
+bool file_read_fully(File *file, int64_t offset, void *bytes, size_t size, Error *error);
+// Reads the whole file, NUL-terminated, and refuses one larger than `limit`.
+bool file_read(Arena *arena, const char *path, size_t limit, Bytes *content, Error *error);
+// A small file's trimmed text, or NULL.
+char *file_read_small(Arena *arena, const char *path);
+bool file_save(const char *path, Bytes content, bool executable, Error *error);
+// Replaces the file whole or not at all, and flushes it to disk.
+bool file_save_durably(const char *path, Bytes content, Error *error);
+// Hands the file to `consume` piece by piece.
+typedef bool (*Consumer)(void *context, Bytes piece, Error *error);
+bool file_stream(const char *path, Consumer consume, void *context, Error *error);
+// A Consumer that appends to the File in `context`.
+bool file_consume(void *context, Bytes piece, Error *error);
+bool file_copy(const char *from, const char *to, bool executable, Error *error);
+bool folder_create_all(const char *path, Error *error);
+// Removes a file or a whole tree, following no links.
+bool file_remove_all(const char *path);
+// Waits for the lock, until `seconds` have passed or the user interrupts. Creates its folder.
+bool lock_wait(Lock *lock, const char *path, double seconds, Error *error);

@@ -1,0 +1,26 @@
+// What the system says about its GPUs, and where their drivers' files are.
+// On Linux, TORCHUP_SYSROOT stands in for "/" when /sys, /proc, /dev and /etc are read.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    int vendor, device;
+    const char *name;   // NULL where the system has none
+    const char *driver; // NVIDIA's version number, where the device itself tells it
+} PciDisplay;
+
+typedef struct {
+    LIST(PciDisplay) displays;
+    const char *nvidia_module; // the version of the loaded kernel driver
+    const char *tegra;         // a Jetson's chip ("tegra234"), or "tegra" if unknown
+    Strings amd_targets;       // "gfx1100", from the compute driver
+    bool wsl, container;
+} Hardware;
+
+Hardware os_hardware(Arena *arena);
+// The names or paths to try, in order.
+Strings os_nvml_libraries(Arena *arena);
+Strings os_nvidia_smi_places(Arena *arena);
+// The library that Intel's compute driver installs.
+const char *os_level_zero_library(void);

@@ -1,0 +1,18 @@
+// Where each system keeps Pythons and pip's settings, and how it starts a Python script.
+#pragma once
+
+#include "base/text.h"
+
+// Interpreters that the system has a record of, beside those on PATH.
+Strings os_registered_pythons(Arena *arena);
+// Folders that hold one Python installation in each subfolder (pyenv, uv, ...).
+Strings os_python_collections(Arena *arena);
+// Folders where a conda is often installed.
+Strings os_conda_parents(Arena *arena);
+// pip's machine-wide and user's settings files, the weakest first.
+Strings os_pip_settings_files(Arena *arena);
+
+// The Python source `script`, behind a first line that names its interpreter.
+Bytes os_script_with_python(Arena *arena, const char *python, const char *script);
+// A program that runs the Python source `script` with the interpreter `python`.
+Bytes os_script_launcher(Arena *arena, const char *python, const char *script, bool gui);

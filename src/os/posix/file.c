@@ -1,0 +1,232 @@
+#include "os/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+static bool fail_errno(Error *error, Status status, const char *action, const char *path) {
+    int code = errno;
+    error_set(error, status, "Cannot %s %s: %s.", action, path, strerror(code));
+    if (code == ENOSPC || code == EDQUOT || code == EFBIG) {
+        error->id = "disk-full";
+        error_hint(error, "Free some space, or use another disk: --env moves the environment and "
+                          "TORCHUP_CACHE the downloads.");
+    } else if (status == STATUS_WRITE) {
+        error_hint(error, "Use a folder that you may write to: --env moves the environment and "
+                          "TORCHUP_CACHE the downloads.");
+    }
+    return false;
+}
+
+static FileInfo describe(int result, const struct stat *status) {
+    if (result != 0)
+        return (FileInfo){FILE_NONE};
+    mode_t mode = status->st_mode;
+    return (FileInfo){
+        .kind = S_ISREG(mode)   ? FILE_REGULAR
+                : S_ISDIR(mode) ? FILE_FOLDER
+                : S_ISLNK(mode) ? FILE_LINK
+                                : FILE_OTHER,
+        .size = status->st_size,
+        // Unsigned, so that a date centuries away wraps and does not overflow.
+        .modified = (int64_t)(((uint64_t)status->st_mtim.tv_sec * 1000000000 +
+                               (uint64_t)status->st_mtim.tv_nsec) &
+                              INT64_MAX),
+        .volume = status->st_dev,
+    };
+}
+
+FileInfo file_info(const char *path) {
+    struct stat status;
+    return describe(stat(path, &status), &status);
+}
+
+FileInfo file_link_info(const char *path) {
+    struct stat status;
+    return describe(lstat(path, &status), &status);
+}
+
+bool file_is_program(const char *path) {
+    return file_info(path).kind == FILE_REGULAR && access(path, X_OK) == 0;
+}
+
+char *file_real_path(Arena *arena, const char *path) {
+    char *real = realpath(path, NULL);
+    char *copy = real ? text_copy(arena, real) : NULL;
+    free(real);
+    return copy;
+}
+
+int64_t file_free_space(const char *path) {
+    struct statvfs volume;
+    if (statvfs(path, &volume) != 0 || volume.f_blocks == 0)
+        return -1;
+    return (int64_t)(volume.f_bavail * volume.f_frsize);
+}
+
+bool file_open(File *file, const char *path, Error *error) {
+    *file = (File){open(path, O_RDONLY | O_CLOEXEC), path};
+    return file->handle >= 0 || fail_errno(error, STATUS_USAGE, "read", path);
+}
+
+bool file_create(File *file, const char *path, bool executable, Error *error) {
+    *file = (File){open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, executable ? 0777 : 0666),
+                   path};
+    return file->handle >= 0 || fail_errno(error, STATUS_WRITE, "create", path);
+}
+
+bool file_open_sparse(File *file, const char *path, Error *error) {
+    *file = (File){open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666), path};
+    return file->handle >= 0 || fail_errno(error, STATUS_WRITE, "create", path);
+}
+
+bool file_read_at(File *file, int64_t offset, void *bytes, size_t size, size_t *got, Error *error) {
+    ssize_t count = pread((int)file->handle, bytes, size, offset);
+    if (count < 0 && errno == ESPIPE)
+        count = read((int)file->handle, bytes, size);
+    *got = count < 0 ? 0 : (size_t)count;
+    return count >= 0 || fail_errno(error, STATUS_USAGE, "read", file->path);
+}
+
+bool file_write(File *file, const void *bytes, size_t size, Error *error) {
+    return file_write_at(file, -1, bytes, size, error);
+}
+
+bool file_write_at(File *file, int64_t offset, const void *bytes, size_t size, Error *error) {
+    for (size_t done = 0; done < size;) {
+        const char *rest = (const char *)bytes + done;
+        ssize_t count = offset < 0
+                            ? write((int)file->handle, rest, size - done)
+                            : pwrite((int)file->handle, rest, size - done, offset + (int64_t)done);
+        if (count < 0 && errno != EINTR)
+            return fail_errno(error, STATUS_WRITE, "write", file->path);
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return true;
+}
+
+bool file_flush(File *file, Error *error) {
+    return fsync((int)file->handle) == 0 || errno == EINVAL ||
+           fail_errno(error, STATUS_WRITE, "write", file->path);
+}
+
+bool file_close(File *file, Error *error) {
+    return close((int)file->handle) == 0 ||
+           (error && fail_errno(error, STATUS_WRITE, "write", file->path));
+}
+
+bool file_rename(const char *from, const char *to, Error *error) {
+    return rename(from, to) == 0 || fail_errno(error, STATUS_WRITE, "move", from);
+}
+
+bool file_remove(const char *path) { return remove(path) == 0; }
+
+#ifdef __linux__
+static bool reflink(const char *from, const char *to, bool executable) {
+    static _Thread_local bool unsupported;
+    File source, target;
+    Error ignored;
+    if (unsupported || !file_open(&source, from, &ignored))
+        return false;
+    bool ok = file_create(&target, to, executable, &ignored);
+    if (ok) {
+        // FICLONE, which the oldest supported headers lack.
+        ok = ioctl((int)target.handle, _IOW(0x94, 9, int), (int)source.handle) == 0;
+        file_close(&target, NULL);
+        unsupported = !ok;
+        if (!ok)
+            unlink(to);
+    }
+    file_close(&source, NULL);
+    return ok;
+}
+#else
+#define reflink(from, to, executable) ((void)(executable), false)
+#endif
+
+bool file_share(const char *from, const char *to, bool executable) {
+    return !file_exists(to) && (reflink(from, to, executable) || link(from, to) == 0);
+}
+
+bool file_in_use(const char *path) {
+    (void)path;
+    return false; // A renamed file stays valid for the programs that have it open.
+}
+
+bool folder_create(const char *path, Error *error) {
+    if (mkdir(path, 0777) == 0)
+        return true;
+    int code = errno;
+    if (folder_exists(path))
+        return true;
+    errno = code;
+    return fail_errno(error, STATUS_WRITE, "create the folder", path);
+}
+
+Strings folder_list(Arena *arena, const char *path) {
+    Strings names = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return names;
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            LIST_PUSH(arena, &names, text_copy(arena, entry->d_name));
+    closedir(folder);
+    strings_sort(&names);
+    return names;
+}
+
+static void flush_through(const char *path, int (*flush)(int descriptor)) {
+    int folder = open(path, O_RDONLY | O_CLOEXEC);
+    if (folder >= 0) {
+        flush(folder);
+        close(folder);
+    }
+}
+
+void folder_flush(const char *path) { flush_through(path, fsync); }
+
+void folder_flush_volume(const char *path) {
+#ifdef __linux__
+    flush_through(path, syncfs);
+#else
+    (void)path;
+    sync();
+#endif
+}
+
+bool lock_try(Lock *lock, const char *path, Error *error) {
+    *lock = (Lock){open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666), NULL};
+    if (lock->handle < 0)
+        return fail_errno(error, STATUS_WRITE, "create", path);
+    // Some cluster file systems have no locks at all; working unguarded beats not working.
+    bool taken = flock((int)lock->handle, LOCK_EX | LOCK_NB) == 0 || errno == ENOSYS ||
+                 errno == ENOLCK || errno == EOPNOTSUPP;
+    // The last holder removes the file, so ours may no longer be the one with that name.
+    struct stat held, named;
+    if (taken && fstat((int)lock->handle, &held) == 0 && stat(path, &named) == 0 &&
+        held.st_ino == named.st_ino)
+        lock->path = path;
+    else
+        close((int)lock->handle);
+    return true;
+}
+
+void lock_release(Lock *lock) {
+    if (!lock->path)
+        return;
+    unlink(lock->path);
+    close((int)lock->handle);
+    lock->path = NULL;
+}

@@ -1,0 +1,64 @@
+#include "os/layout.h"
+
+#include "os/path.h"
+#include "os/system.h"
+
+// Older kernels cut a "#!" line at this length.
+enum { SHEBANG_LIMIT = 127 };
+
+static const char *variable_or_home(Arena *arena, const char *variable, const char *below_home) {
+    return text_or(os_variable(arena, variable),
+                   path_join(arena, os_home_folder(arena), below_home));
+}
+
+Strings os_registered_pythons(Arena *arena) {
+    (void)arena;
+    return (Strings){0};
+}
+
+Strings os_python_collections(Arena *arena) {
+    const char *uv =
+        path_join(arena, variable_or_home(arena, "XDG_DATA_HOME", ".local/share"), "uv/python");
+    return STRINGS(arena,
+                   path_join(arena, variable_or_home(arena, "PYENV_ROOT", ".pyenv"), "versions"),
+                   text_or(os_variable(arena, "UV_PYTHON_INSTALL_DIR"), uv));
+}
+
+Strings os_conda_parents(Arena *arena) { return STRINGS(arena, os_home_folder(arena), "/opt"); }
+
+Strings os_pip_settings_files(Arena *arena) {
+    Strings shared =
+                text_split(arena, text_or(os_variable(arena, "XDG_CONFIG_DIRS"), "/etc/xdg"), ":"),
+            files = {0};
+    EACH (folder, shared)
+        LIST_PUSH(arena, &files, path_join(arena, *folder, "pip/pip.conf"));
+    LIST_PUSH(arena, &files, "/etc/pip.conf");
+    LIST_PUSH(arena, &files, path_join(arena, os_home_folder(arena), ".pip/pip.conf"));
+    LIST_PUSH(
+        arena, &files,
+        path_join(arena, variable_or_home(arena, "XDG_CONFIG_HOME", ".config"), "pip/pip.conf"));
+    return files;
+}
+
+// Quotes a word for sh inside a Python ''' string, where three quotes in a row would end the
+// string and a backslash would start an escape.
+static const char *quote_for_both(Arena *arena, const char *word) {
+    static const char *const special[][2] = {{"\\", "\\\\"}, {"\"", "\\\""},   {"$", "\\$"},
+                                             {"`", "\\`"},   {"''", "'\"\"'"}, {"''", "'\"\"'"}};
+    for (size_t i = 0; i < COUNT_OF(special); i++)
+        word = text_replace(arena, word, special[i][0], special[i][1]);
+    return text_format(arena, "\"%s\"", word);
+}
+
+Bytes os_script_launcher(Arena *arena, const char *python, const char *script, bool gui) {
+    (void)gui;
+    return os_script_with_python(arena, python, script);
+}
+
+Bytes os_script_with_python(Arena *arena, const char *python, const char *script) {
+    if (!strpbrk(python, " \t\r\n") && strlen(python) + 3 <= SHEBANG_LIMIT)
+        return text_bytes(text_format(arena, "#!%s\n%s", python, script));
+    // To sh the second line is an exec; to Python it opens a string.
+    return text_bytes(text_format(arena, "#!/bin/sh\n'''exec' %s \"$0\" \"$@\"\n' '''\n%s",
+                                  quote_for_both(arena, python), script));
+}

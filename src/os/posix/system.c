@@ -1,0 +1,210 @@
+#include "os/system.h"
+
+#include "os/file.h"
+
+#include <dlfcn.h>
+#include <iconv.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+static atomic_bool interrupted;
+
+static void note_interrupt(int signal_number) {
+    (void)signal_number;
+    interrupted = true;
+}
+
+Strings os_start(Arena *arena, int argc, char **argv) {
+    struct sigaction action = {.sa_handler = note_interrupt};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) // nohup's choice stands
+        sigaction(SIGHUP, &action, NULL);
+    // A closed pipe or a file size limit must be an error, not a death in mid-change.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    return strings_from(arena, (const char *const *)argv + 1, argc > 0 ? (size_t)argc - 1 : 0);
+}
+
+bool os_interrupted(void) { return interrupted; }
+
+void os_die(void) {
+    raise(SIGKILL);
+    abort();
+}
+
+bool os_is_windows(void) { return false; }
+
+static void find_libc(Arena *arena, SystemInfo *info) {
+    Strings libraries = folder_list(arena, "/lib");
+    bool has_musl = false;
+    EACH (name, libraries)
+        has_musl |= text_starts(*name, "ld-musl-");
+    char version[64] = "";
+#ifdef _CS_GNU_LIBC_VERSION
+    confstr(_CS_GNU_LIBC_VERSION, version, sizeof version);
+#endif
+    // Alpine runs glibc programs through a shim, but its Pythons still take only musl wheels.
+    if (text_starts(version, "glibc ") && !(has_musl && file_exists("/etc/alpine-release"))) {
+        info->libc = "glibc";
+        info->libc_version = text_copy(arena, text_after(version, "glibc "));
+    } else if (has_musl) {
+        info->libc = "musl";
+    }
+}
+
+SystemInfo os_system_info(Arena *arena) {
+    struct utsname name;
+    uname(&name);
+    SystemInfo info = {
+        .os = text_equal(name.sysname, "Darwin") ? "macos" : text_lower(arena, name.sysname),
+        .arch = text_copy(arena, name.machine),
+        .version = text_format(arena, "%s %s", name.sysname, name.release),
+    };
+    const char *pretty =
+        text_following(text_or(file_read_small(arena, "/etc/os-release"), ""), "PRETTY_NAME=\"");
+    if (pretty)
+        info.version = text_until(arena, pretty, "\"\n");
+    find_libc(arena, &info);
+    return info;
+}
+
+int os_processor_count(void) {
+    int count = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    return count < 1 ? 1 : count;
+}
+
+const char *os_boot_id(Arena *arena) {
+    const char *id = file_read_small(arena, "/proc/sys/kernel/random/boot_id");
+    return id ? id : text_format(arena, "started-%.0f", ((double)time(NULL) - os_clock()) / 16);
+}
+
+const char *os_shell_name(Arena *arena) {
+    return path_name(text_or(os_variable(arena, "SHELL"), "sh"));
+}
+
+const char *os_variable(Arena *arena, const char *name) {
+    (void)arena;
+    return getenv(name);
+}
+
+const char *os_home_folder(Arena *arena) {
+    const char *home = os_variable(arena, "HOME");
+    if (home && *home)
+        return home;
+    const struct passwd *user = getpwuid(getuid());
+    return user ? text_copy(arena, user->pw_dir) : "/";
+}
+
+const char *os_cache_folder(Arena *arena) {
+    const char *base = os_variable(arena, "XDG_CACHE_HOME");
+    if (!base || !path_is_absolute(base))
+        base = path_join(arena, os_home_folder(arena), ".cache");
+    return path_join(arena, base, "torchup");
+}
+
+Strings os_path_folders(Arena *arena) {
+    Strings entries = text_split(arena, os_variable(arena, "PATH"), ":"), folders = {0};
+    EACH (entry, entries)
+        if (path_is_absolute(*entry))
+            strings_add_unique(arena, &folders, path_tidy(arena, *entry));
+    return folders;
+}
+
+const char *os_portable_path(Arena *arena, const char *path) {
+    (void)arena;
+    return path;
+}
+
+const char *os_native_path(Arena *arena, const char *path) {
+    (void)arena;
+    return path;
+}
+
+const char *os_full_path(Arena *arena, const char *path) {
+    return path_is_absolute(path)
+               ? path
+               : path_join(arena, text_or(file_real_path(arena, "."), "."), path);
+}
+
+static char *convert(Arena *arena, Bytes bytes, const char *encoding) {
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return NULL;
+    size_t room = bytes.size * 3;
+    char *text = arena_alloc(arena, room + 1, 1), *in = (char *)bytes.data, *out = text;
+    bool ok = iconv(converter, &in, &bytes.size, &out, &room) != (size_t)-1;
+    iconv_close(converter);
+    return ok ? text : NULL;
+}
+
+// Big5 text is nearly always valid GBK too, but common GBK characters never have a low second byte.
+static bool looks_like_big5(Bytes bytes) {
+    for (size_t i = 0; i + 1 < bytes.size; i++)
+        if ((uint8_t)bytes.data[i] >= 0x81 && (uint8_t)bytes.data[++i] < 0x7F)
+            return true;
+    return false;
+}
+
+char *os_decode_legacy(Arena *arena, Bytes bytes) {
+    char *text = looks_like_big5(bytes) ? convert(arena, bytes, "BIG5") : NULL;
+    return text ? text : convert(arena, bytes, "GBK");
+}
+
+const char *os_proxy(Arena *arena, const char *scheme, const char *host) {
+    (void)arena, (void)scheme, (void)host;
+    return NULL;
+}
+
+const char *os_certificate_bundle(void) {
+    static const char *const bundles[] = {
+        "/etc/ssl/certs/ca-certificates.crt", // Debian, Ubuntu, Arch
+        "/etc/pki/tls/certs/ca-bundle.crt",   // RHEL, CentOS, Fedora
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/ssl/ca-bundle.pem", // SUSE
+        "/etc/ssl/cert.pem",      // Alpine, macOS
+    };
+    for (size_t i = 0; i < COUNT_OF(bundles); i++)
+        if (file_info(bundles[i]).kind == FILE_REGULAR)
+            return bundles[i];
+    return NULL;
+}
+
+double os_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+int64_t os_days_since_1970(void) { return time(NULL) / 86400; }
+
+void os_sleep(int milliseconds) {
+    struct timespec span = {milliseconds / 1000, (int64_t)(milliseconds % 1000) * 1000000};
+    nanosleep(&span, NULL);
+}
+
+void os_print(Stream stream, const char *text) {
+    FILE *file = stream == STREAM_OUT ? stdout : stderr;
+    fputs(text, file);
+    fflush(file);
+}
+
+int os_terminal_width(Stream stream) {
+    struct winsize size;
+    if (ioctl(stream == STREAM_OUT ? STDOUT_FILENO : STDERR_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col ? size.ws_col : 80;
+}
+
+void *os_library_open(const char *name) { return dlopen(name, RTLD_LAZY | RTLD_LOCAL); }
+
+OsFunction os_library_function(void *library, const char *name) {
+    return (OsFunction)dlsym(library, name);
+}

@@ -1,0 +1,64 @@
+// The running system: its identity, variables, clock, terminal and shared libraries.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    const char *os;           // "linux", "windows" or "macos"
+    const char *arch;         // as the system spells it
+    const char *version;      // "Debian GNU/Linux 12", "10.0.19045"
+    const char *libc;         // "glibc", "musl" or NULL
+    const char *libc_version; // may be NULL
+} SystemInfo;
+
+typedef enum { STREAM_OUT, STREAM_ERR } Stream;
+
+// Call first. Prepares the terminal and Ctrl-C, and returns the arguments in UTF-8.
+Strings os_start(Arena *arena, int argc, char **argv);
+
+bool os_is_windows(void);
+SystemInfo os_system_info(Arena *arena);
+int os_processor_count(void);
+// Differs after each restart of the machine.
+const char *os_boot_id(Arena *arena);
+// The name of the user's shell, in lower case: "bash", "fish", "cmd", "powershell", ...
+const char *os_shell_name(Arena *arena);
+
+// NULL if unset. May be empty.
+const char *os_variable(Arena *arena, const char *name);
+const char *os_home_folder(Arena *arena);
+const char *os_cache_folder(Arena *arena);
+// The absolute folders on PATH.
+Strings os_path_folders(Arena *arena);
+// Between the system's separators and "/".
+const char *os_portable_path(Arena *arena, const char *path);
+const char *os_native_path(Arena *arena, const char *path);
+// Relative to the current folder.
+const char *os_full_path(Arena *arena, const char *path);
+// Converts from the system's legacy encoding, else GBK or Big5. NULL if none of them fits.
+char *os_decode_legacy(Arena *arena, Bytes bytes);
+
+// The system's proxy for a URL scheme and host, or NULL. libcurl reads the variables itself.
+const char *os_proxy(Arena *arena, const char *scheme, const char *host);
+// The system's bundle of trusted certificates, or NULL where the TLS library knows them.
+const char *os_certificate_bundle(void);
+
+// Seconds on a clock that never goes back.
+double os_clock(void);
+int64_t os_days_since_1970(void);
+void os_sleep(int milliseconds);
+
+// Ctrl-C only sets a flag; long work polls it, and fails with STATUS_INTERRUPTED.
+bool os_interrupted(void);
+bool os_check_interrupt(Error *error);
+// Dies at once, as `kill -9` would make it.
+_Noreturn void os_die(void);
+
+void os_print(Stream stream, const char *text);
+// The terminal's width, or 0 if the stream is not one.
+int os_terminal_width(Stream stream);
+
+typedef void (*OsFunction)(void);
+// Never searches the current folder. NULL if it does not load. It stays loaded.
+void *os_library_open(const char *name);
+OsFunction os_library_function(void *library, const char *name);

@@ -1,0 +1,121 @@
+"""Real wheels, Pythons and nginx, for the tests and the benchmarks. All is kept under build/."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.parse
+import zipfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+STORE = Path(__file__).parents[2] / "build/real"
+NGINX = """
+user root; daemon off; pid nginx.pid; events {{}}
+http {{
+    access_log off; sendfile on; types {{ text/html html; }} default_type application/octet-stream;
+    client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+    server {{ listen 127.0.0.1:{port}; root "{root}"; limit_rate {rate}; }}
+}}
+"""
+
+
+def kept(name: str, make: Callable[[Path], object]) -> Path:
+    """The folder `name`, made once however many processes ask."""
+    STORE.mkdir(parents=True, exist_ok=True)
+    folder, done = STORE / name, STORE / f"{name}.done"
+    with (STORE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            done.touch()
+    return folder
+
+
+def conda_prefix(name: str, *arguments: str) -> Path:
+    create = ["micromamba", "create", "-q", "-y", "-c", "conda-forge", *arguments]
+    return kept(name, lambda folder: subprocess.run([*create, "-p", folder], check=True))
+
+
+def python(series: str) -> Path:
+    installed = sorted(Path.home().glob(f".pyenv/versions/{series}.*/bin/python"))
+    if installed:
+        return installed[-1]
+    return conda_prefix(f"python{series}", f"python={series}", "pip") / "bin/python"
+
+
+def publish(root: Path) -> None:
+    """Writes a simple index, with hashes and metadata files, for the wheels in root/files."""
+    for wheel in sorted(root.glob("files/*.whl")):
+        with zipfile.ZipFile(wheel) as archive:
+            top = [name for name in archive.namelist() if name.count("/") == 1]
+            metadata = archive.read(next(n for n in top if n.endswith(".dist-info/METADATA")))
+        Path(f"{wheel}.metadata").write_bytes(metadata)
+        with wheel.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        page = root / "simple" / canonicalize_name(wheel.name.split("-")[0]) / "index.html"
+        page.parent.mkdir(parents=True, exist_ok=True)
+        with page.open("a") as text:
+            text.write(
+                f'<a href="../../files/{urllib.parse.quote(wheel.name)}#sha256={digest}" '
+                f'data-core-metadata="sha256={hashlib.sha256(metadata).hexdigest()}">{wheel.name}</a>\n'
+            )
+
+
+def download(name: str, interpreter: Path, *batches: list[str]) -> Path:
+    def make(root: Path) -> None:
+        pip = [str(interpreter), "-m", "pip", "download", "-q", "-d", str(root / "files")]
+        for batch in batches:
+            subprocess.run([*pip, *batch], check=True)
+        publish(root)
+
+    return kept(name, make)
+
+
+# Beside the versions that work, each old set has the newest NumPy or Pillow, which does not.
+def wheels(torch: str) -> Path:
+    """An index's root folder with the real wheels of one torch release."""
+    series, batches = {
+        "2.9.1": ("3.11", [["torchvision==0.24.1"]]),
+        "1.12.1": ("3.10", [["torchvision==0.13.1", "numpy<2"], ["numpy"]]),
+        "1.4.0": ("2.7", [["torchvision==0.5.0"], ["setuptools", "wheel"]]),
+        "1.2.0": ("3.7", [["torchvision==0.4.0", "pillow<7"], ["pillow"]]),
+    }[torch]
+    return download(f"torch{torch}", python(series), [f"torch=={torch}", *batches[0]], *batches[1:])
+
+
+def windows_wheels() -> Path:
+    # pip would follow this machine's markers, so the dependencies are named.
+    names = "torch==2.9.1 torchvision==0.24.1 numpy pillow filelock typing-extensions sympy"
+    names += " mpmath==1.3.0 networkx jinja2 markupsafe fsspec"
+    flags = "--no-deps --platform win_amd64 --only-binary=:all: --python-version 3.11"
+    return download("windows-wheels", Path(sys.executable), [*flags.split(), *names.split()])
+
+
+@contextlib.contextmanager
+def nginx(root: Path, rate: str = "0") -> Iterator[str]:
+    """Serves `root` on loopback, at `rate` for each connection, and gives its URL."""
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    with tempfile.TemporaryDirectory() as prefix:
+        Path(prefix, "nginx.conf").write_text(NGINX.format(port=port, root=root, rate=rate))
+        program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or "nginx"
+        server = subprocess.Popen([program, "-p", prefix, "-c", "nginx.conf", "-e", "error.log"])
+        try:
+            while server.poll() is None:
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.02)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+            server.wait()

@@ -1,0 +1,240 @@
+"""All or nothing: kills, interrupts, full disks, power cuts, undo and rivals."""
+
+import itertools
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from support.runner import write
+from support.wheels import large, torch, wheel
+
+
+def app(number):
+    files = {
+        "app/__init__.py": f"N = {number}",
+        f"app/part{number}/x.py": "",
+        f"single{number}.py": "",
+        "space/app.py": f"N = {number}",
+        "space/common.py": "shared with the neighbour",
+        "shape" if number == 1 else "shape/inner.py": "a file, then a folder",
+        "{data}/data/share/app/notes": str(number),
+        "{info}/entry_points.txt": "[console_scripts]\napp = app:main\n",
+    }
+    return wheel("app", str(number), ["lib"] * (number == 2), files)
+
+
+@pytest.fixture
+def stocked(index):
+    neighbour = {"space/other.py": "", "space/common.py": "shared with the neighbour"}
+    index.add(app(1), app(2), wheel("lib"), wheel("neighbour", files=neighbour))
+    return index
+
+
+def old_and_new(tu):
+    tu.install("app==1", "neighbour")
+    tu.finish(tu.spawn([*tu.env_python, "-c", "import app, single1, space.app"]), 0)
+    old = tu.snapshot()
+    tu.install("app==2")
+    new = tu.snapshot()
+    tu.undo()
+    return old, new
+
+
+def recover(tu):
+    tu.run("verify", "--env", tu.env, code=1)
+    return tu.snapshot()
+
+
+def test_undo_restores_byte_for_byte_offline_and_redoes(each, stocked):
+    old, new = old_and_new(each)
+    assert each.snapshot() == old
+    assert [name for name in new if re.search("single1|part1|app.cpython", name)] == []
+    stocked.files.clear()
+    shutil.rmtree(each.cache)
+    assert each.undo().json["added"] == ["app==2", "lib==1.0"]
+    assert each.snapshot() == new
+
+
+def test_nothing_to_undo(tu):
+    assert tu.undo(code=2).ids == ["nothing-to-undo"]
+    assert not tu.env.exists()
+
+
+def test_a_kill_at_every_step_of_an_upgrade(each, stocked):
+    old, new = old_and_new(each)
+    seen = []
+    for step in itertools.count(1):
+        if each.install("app==2", code=None, TORCHUP_CRASH_AT=step).code != each.killed:
+            break
+        seen.append([old, new].index(recover(each)))
+        if seen[-1]:
+            each.undo()
+    assert len(seen) > 15 and seen == sorted(seen) and seen[-1] == 1
+
+
+def test_a_kill_at_every_step_of_recovery_and_of_undo(tu, stocked):
+    old, new = old_and_new(tu)
+    for step in itertools.count(1):
+        tu.install("app==2", code=tu.killed, TORCHUP_CRASH_AT=14)
+        finished = tu.run("verify", "--env", tu.env, code=None, TORCHUP_CRASH_AT=step).code == 1
+        assert recover(tu) == old
+        if finished:
+            break
+    tu.install("app==2")
+    for step in itertools.count(1):
+        tu.undo(code=tu.killed, TORCHUP_CRASH_AT=step)
+        if recover(tu) != new:
+            break
+    assert step > 15 and tu.snapshot() == old
+
+
+def test_a_kill_at_every_step_of_a_first_install(tu, stocked):
+    tu.install("app==1")
+    whole = tu.snapshot()
+    for step in itertools.count(1):
+        shutil.rmtree(tu.env)
+        finished = tu.install("app==1", code=None, TORCHUP_CRASH_AT=step).code == 0
+        tu.install("app==1")
+        assert tu.snapshot() == whole
+        if finished:
+            break
+    assert step > 10
+
+
+def test_undo_after_a_kill_takes_back_only_that_install(tu, stocked):
+    old, _ = old_and_new(tu)
+    tu.install("app==2", code=tu.killed, TORCHUP_CRASH_AT=8)
+    assert tu.undo().ids == ["recovered"]
+    assert tu.snapshot() == old
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_during_verification_reverts_and_ends_the_child(tu, index, sent):
+    code = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\nopen('up', 'w')\ntime.sleep(600)"
+    index.add(torch("2.9.1+cpu"), torch("2.10.0+cpu", code=code), backend="cpu")
+    tu.install("torch==2.9.1")
+    before = tu.snapshot(journal=True)
+    process = tu.start(*tu.install_arguments("torch==2.10.0", verify=True))
+    wait_for((tu.home / "up").exists)
+    process.send_signal(sent)
+    assert tu.finish(process, 130).ids[0] == "interrupted"
+    assert tu.snapshot(journal=True) == before
+    assert not os.path.exists(f"/proc/{(tu.home / 'pid').read_text()}")
+
+
+def test_an_interrupted_download_leaves_no_environment(tu, index):
+    index.add(large("big", 2))
+    tu.env = tu.home / "new/nested/env"
+    process = tu.start(*tu.install_arguments("big", "--limit-rate", "20k"))
+    wait_for(lambda: index.requests(".whl"))
+    process.send_signal(signal.SIGINT)
+    tu.finish(process, 130)
+    assert not (tu.home / "new").exists()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "none", disk]).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield disk
+    subprocess.run(["umount", disk], check=True)
+
+
+def resize(disk, option):
+    subprocess.run(["mount", "-o", f"remount,{option}", disk], check=True)
+
+
+@pytest.mark.parametrize("moved", ["env", "cache"])
+def test_too_little_space_is_found_before_downloading(tu, index, small_disk, moved):
+    index.add(large("big", 8))
+    setattr(tu, moved, small_disk / moved)
+    resize(small_disk, "size=6m")
+    assert tu.install("big", code=5, TORCHUP_CACHE=tu.cache).ids == ["disk-full"]
+    assert index.sent < 1 << 20 and not tu.env.exists()
+
+
+def test_a_disk_that_fills_at_any_point(tu, stocked, small_disk):
+    """The space check cannot see a lack of inodes, so each write fails in its turn."""
+    tu.env = small_disk / "env"
+    old, new = old_and_new(tu)
+    for spare in itertools.count():
+        volume = os.statvfs(small_disk)
+        resize(small_disk, f"nr_inodes={volume.f_files - volume.f_ffree + spare}")
+        result = tu.install("app==2", code=None)
+        if result.code == 0:
+            break
+        assert (result.code, result.ids, tu.snapshot()) == (5, ["disk-full"], old)
+    assert spare > 20 and tu.snapshot() == new
+
+
+def restart(tu):
+    """Makes torchup's records look like those of an earlier boot."""
+    for path in [*tu.env.glob(".torchup/*.unflushed"), *tu.cache.glob("*/wheels/*/manifest")]:
+        status, lines = path.stat(), path.read_text().split("\n")
+        path.write_text("\n".join([lines[0], "an earlier boot", *lines[2:]]))
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def lose_data(path):
+    status = path.stat()
+    path.write_bytes(bytes(status.st_size))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def test_data_lost_to_a_power_cut_is_found_and_fetched_again(tu, stocked):
+    old, new = old_and_new(tu)
+    tu.install("app==2")
+    lose_data(tu.site / "app/__init__.py")
+    restart(tu)
+    assert "install-damaged" in tu.run("verify", "--json", "--env", tu.env, code=1).ids
+    assert tu.snapshot() == old
+    tu.install("app==2")
+    assert tu.snapshot() == new
+
+
+def test_a_plain_restart_reverts_nothing(tu, stocked):
+    tu.install("app==2")
+    time.sleep(0.05)
+    write(tu.site / "app/__init__.py", "edited on purpose")
+    tu.in_env("-m", "pip", "uninstall", "-y", "lib")
+    restart(tu)
+    before = tu.snapshot()
+    assert recover(tu) == before
+    assert list(tu.env.glob(".torchup/*.unflushed")) == []
+
+
+def without_bytecode(files):
+    return {name: file for name, file in files.items() if "__pycache__" not in name}
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_installs_at_once_take_turns(each, stocked, exists):
+    _, new = old_and_new(each)
+    if not exists:
+        shutil.rmtree(each.env)
+    requests = [[f"app=={number}", "neighbour"] for number in "1212"]
+    for process in [each.start(*each.install_arguments(*request)) for request in requests]:
+        each.finish(process, 0)
+    each.install("app==2")
+    assert without_bytecode(each.snapshot()) == without_bytecode(new)
+
+
+def test_a_journal_from_a_newer_torchup_is_left_alone(tu, stocked):
+    tu.install("app==1")
+    write(tu.env / ".torchup/pending.json", '{"format": 2}')
+    before = tu.snapshot(journal=True)
+    assert "newer torchup" in tu.install("app==2", code=2).message
+    assert tu.snapshot(journal=True) == before

@@ -1,0 +1,190 @@
+#include "unit.h"
+
+#include "formats/encoding.h"
+#include "formats/ini.h"
+#include "formats/metadata.h"
+#include "formats/page.h"
+#include "formats/shell.h"
+#include "formats/smi.h"
+#include "formats/url.h"
+#include "formats/zip.h"
+
+#define BYTES(literal) ((Bytes){literal, sizeof(literal) - 1})
+
+TEST(decodes_text_as_people_save_it) {
+    assert_string_equal(text_decode(arena, BYTES("\xEF\xBB\xBF"
+                                                 "a")),
+                        "a");
+    assert_string_equal(text_decode(arena, BYTES("\xFF\xFE"
+                                                 "a\0\x2D\x4E\x3D\xD8\x00\xDE")),
+                        "a中😀");
+    assert_string_equal(text_decode(arena, BYTES("\0a\x4E\x2D")), "a中");
+    assert_string_equal(text_decode(arena, BYTES("\xD6\xD0\xCE\xC4")), "中文");
+    assert_string_equal(text_decode(arena, BYTES("\xB4\xFA\xB8\xD5\xA4\x40")), "測試一");
+}
+
+TEST(keeps_control_characters_off_the_terminal) {
+    assert_string_equal(text_printable(arena, "a\x1B[2J\xC2\x9B\xFF中\r\n"), "a?[2J??中\n");
+}
+
+TEST(spells_digests) {
+    assert_string_equal(digest_record_text(arena, digest_of(text_bytes(""))),
+                        "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU");
+    assert_true(text_starts(digest_hex(arena, digest_of(text_bytes("abc"))), "ba7816bf8f01cfea"));
+}
+
+TEST(resolves_links) {
+    static const char *const cases[][2] = {
+        {"a.whl#x", "https://h/whl/cpu/torch/a.whl#x"},
+        {"../../a.whl", "https://h/whl/a.whl"},
+        {"/b/a.whl?q=/../", "https://h/b/a.whl?q=/../"},
+        {"//other/a", "https://other/a"},
+        {"http://x/a", "http://x/a"},
+        {"../../../../..", "https://h/"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(url_resolve(arena, "https://h/whl/cpu/torch/", cases[i][0]),
+                            cases[i][1]);
+    assert_string_equal(url_for_request(arena, "http://h/a+b 中%2B.whl?x=1+2#f"),
+                        "http://h/a%2Bb%20%E4%B8%AD%2B.whl?x=1+2");
+    assert_string_equal(url_to_path(arena, url_from_path(arena, "/a b/100%2B#?中")),
+                        "/a b/100%2B#?中");
+}
+
+TEST(hides_credentials) {
+    assert_string_equal(
+        url_redact(arena, "at https://me:p/w#@h/x and http://tok@h?key=1 but http://h/a@b"),
+        "at https://****@h/x and http://****@h?**** but http://h/a@b");
+}
+
+static Links parse_page(const char *text) {
+    Links links;
+    Error error;
+    assert_true(page_parse(arena, text_bytes(text), "http://h/s/p/", &links, &error));
+    return links;
+}
+
+TEST(reads_html_pages) {
+    Links links =
+        parse_page("<!-- <a href=no> --><BASE href='/f/'><A\nHREF=t-1&#43;c.whl data-yanked "
+                   "data-requires-python=\"&gt;=3.8\" data-core-metadata=true>x</a>");
+    assert_int_equal(links.count, 1);
+    assert_string_equal(links.items[0].url, "http://h/f/t-1+c.whl");
+    assert_string_equal(links.items[0].requires_python, ">=3.8");
+    assert_true(links.items[0].yanked && links.items[0].has_metadata);
+}
+
+TEST(reads_json_pages) {
+    Links links = parse_page(
+        "{\"files\": [{\"url\": \"a%2Bb.whl\", \"yanked\": \"why\", \"core-metadata\": false}]}");
+    assert_string_equal(links.items[0].file, "a+b.whl");
+    assert_true(links.items[0].yanked && !links.items[0].has_metadata);
+}
+
+TEST(reads_metadata_of_old_packages) {
+    Metadata metadata;
+    Error error;
+    assert_true(metadata_parse(arena,
+                               "name: A_b\r\nVersion: 1.0\r\nRequires-Dist: torch (>=1.8.*)\r\n ; "
+                               "extra == 'x'\r\n\r\nRequires-Dist: prose",
+                               &metadata, &error));
+    assert_int_equal(metadata.requires.count, 1);
+    assert_string_equal(requirement_text(arena, metadata.requires.items), "torch>=1.8");
+    assert_string_equal(metadata.name, "a-b");
+}
+
+TEST(records_survive_any_file_name) {
+    for (int i = 0; i < 300; i++) {
+        char name[8] = "n";
+        for (size_t at = 1; at < sizeof name - 1; at++)
+            name[at] = "a,\" '"[random_below(5)];
+        Record record = {&(RecordRow){name, "sha256=x", i}, 1, 1};
+        Record again = record_parse(arena, record_text(arena, record));
+        assert_string_equal(again.items[0].path, name);
+        assert_int_equal(again.items[0].size, i);
+    }
+}
+
+TEST(reads_ini_like_configparser) {
+    Ini ini;
+    Error error;
+    assert_true(ini_parse(arena, "; c\n[global]\nfind-links =\n  a\n  b\nx: http://h\n", "=:", &ini,
+                          &error));
+    assert_string_equal(ini.items[0].value, "a\nb");
+    assert_string_equal(ini.items[1].value, "http://h");
+    assert_false(ini_parse(arena, "key = before any section", "=", &ini, &error));
+}
+
+TEST(quotes_for_windows_shells) {
+    assert_string_equal(shell_quote(arena, SHELL_CMD, "a %b%"), "\"a \"^%\"b\"^%\"\"");
+    assert_string_equal(shell_command(arena, SHELL_POWERSHELL, STRINGS(arena, "C:\\it's $x", "-v")),
+                        "& 'C:\\it''s $x' -v");
+}
+
+TEST(reads_every_nvidia_smi_banner) {
+    static const char *const cases[][3] = {
+        {"| NVIDIA-SMI 384.81    Driver Version: 384.81   |", "384.81", NULL},
+        {"| NVIDIA-SMI 560.35.03  Driver Version: 560.35.03  CUDA Version: 12.6 |", "560.35.03",
+         "12.6"},
+        {"| NVIDIA-SMI 615.65.07  KMD Version: 616.64  CUDA UMD Version: 13.4 |", "616.64", "13.4"},
+        {"Driver Version      : 470.82.01\nCUDA Version        : N/A", "470.82.01", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Smi smi = {0};
+        smi_parse_report(arena, cases[i][0], &smi);
+        assert_string_equal(smi.driver, cases[i][1]);
+        assert_true(text_equal(smi.cuda, cases[i][2]));
+    }
+}
+
+static bool read_memory(void *context, int64_t offset, void *bytes, size_t size, Error *error) {
+    (void)error;
+    const Bytes *archive = context;
+    assert_true(offset >= 0 && (size_t)offset + size <= archive->size);
+    memcpy(bytes, archive->data + offset, size);
+    return true;
+}
+
+// Damage may go unnoticed only where it leaves the member's content as it was.
+TEST(a_damaged_zip_never_gives_wrong_content) {
+    static const char zip[] =
+        "PK\3\4\24\0\0\0\10\0\0\0\41\0\360\315\21L\5\0\0\0\12\0\0\0\1\0\0\0fKL\204\1\0"
+        "PK\1\2\24\3\24\0\0\0\10\0\0\0\41\0\360\315\21L\5\0\0\0\12\0\0\0\1\0\0\0\0\0\0\0\0\0\0\0"
+        "\200\1\0\0\0\0f"
+        "PK\5\6\0\0\0\0\1\0\1\0\57\0\0\0\44\0\0\0\0\0";
+    int refused = 0;
+    for (int round = 0; round < 3000; round++) {
+        char *copy = text_copy_n(arena, zip, sizeof zip - 1);
+        for (int changes = round ? 2 : 0; changes > 0; changes--)
+            copy[random_below(sizeof zip - 1)] = (char)random_below(256);
+        Bytes archive = {copy, sizeof zip - 1};
+        ZipSource source = {(int64_t)archive.size, read_memory, &archive};
+        ZipMembers members;
+        const char *text;
+        Error error;
+        bool ok = zip_list(arena, &source, &members, &error) && members.count &&
+                  zip_extract_text(arena, &source, members.items, 1 << 20, &text, &error);
+        assert_true(ok ? text_equal(text, "aaaaaaaaaa") : round > 0);
+        refused += !ok;
+    }
+    assert_in_range(refused, 1000, 2999);
+}
+
+int run_format_tests(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(decodes_text_as_people_save_it),
+        cmocka_unit_test(keeps_control_characters_off_the_terminal),
+        cmocka_unit_test(spells_digests),
+        cmocka_unit_test(resolves_links),
+        cmocka_unit_test(hides_credentials),
+        cmocka_unit_test(reads_html_pages),
+        cmocka_unit_test(reads_json_pages),
+        cmocka_unit_test(reads_metadata_of_old_packages),
+        cmocka_unit_test(records_survive_any_file_name),
+        cmocka_unit_test(reads_ini_like_configparser),
+        cmocka_unit_test(quotes_for_windows_shells),
+        cmocka_unit_test(reads_every_nvidia_smi_banner),
+        cmocka_unit_test(a_damaged_zip_never_gives_wrong_content),
+    };
+    return cmocka_run_group_tests_name("formats", tests, NULL, NULL);
+}
