@@ -20,14 +20,24 @@ if(TORCHUP_SANITIZE)
 endif()
 
 file(GLOB embedded CONFIGURE_DEPENDS data/*.tsv src/*/*.py)
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/os/posix/*.c)
+if(WIN32)
+  enable_language(RC)
+  file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/os/win32/*.c)
+  add_executable(launcher src/os/win32/launcher/launcher.c)
+  target_link_options(launcher PRIVATE -s)
+  list(APPEND embedded ${PROJECT_BINARY_DIR}/launcher.exe)
+  set(embedded_targets launcher)
+  set(manifest src/os/win32/manifest.rc)
+else()
+  file(GLOB sources CONFIGURE_DEPENDS src/*/*.c src/os/posix/*.c)
+endif()
 list(FILTER sources EXCLUDE REGEX "/(main|inflate_[a-z]+|curl_s[a-z]+)\\.c$")
 
 string(REPLACE ";" "|" embedded_list "${embedded}")
 add_custom_command(
   OUTPUT embedded.c
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=embedded.c "-DINPUTS=${embedded_list}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${embedded} cmake/embed.cmake
+  DEPENDS ${embedded} ${embedded_targets} cmake/embed.cmake
   VERBATIM)
 
 add_library(core STATIC ${sources} embedded.c)
@@ -35,8 +45,12 @@ target_include_directories(core PUBLIC src)
 target_compile_definitions(core PUBLIC TORCHUP_VERSION="${PROJECT_VERSION}" _GNU_SOURCE _FILE_OFFSET_BITS=64)
 include(cmake/libraries.cmake)
 
-add_executable(torchup src/cli/main.c)
+add_executable(torchup src/cli/main.c ${manifest})
 target_link_libraries(torchup PRIVATE core)
+if(TORCHUP_TARGET)
+  target_link_options(torchup PRIVATE -s -Wl,--gc-sections)
+endif()
+include(cmake/install.cmake)
 
 if(TORCHUP_TESTS)
   add_subdirectory(tests)

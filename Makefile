@@ -7,8 +7,9 @@ MAKEFLAGS += --no-print-directory
 
 # $(call cmake,FOLDER,OPTIONS)
 cmake = cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null && cmake --build $(1) -j $(JOBS)
+release = -DCMAKE_TOOLCHAIN_FILE=cmake/toolchains/$(1).cmake -DTORCHUP_STRICT=ON
 
-.PHONY: all checked test test-real lint format bench clean
+.PHONY: all checked windows linux-x86_64 linux-aarch64 dist test test-real test-dist lint format bench clean
 
 all:
 	@scripts/packages.sh build
@@ -18,29 +19,51 @@ all:
 checked: $(TOOLS)/ready
 	@$(call cmake,build/checked,-DTORCHUP_STRICT=ON -DTORCHUP_SANITIZE=ON -DTORCHUP_TESTS=ON)
 
+windows:
+	@scripts/packages.sh windows
+	@scripts/libraries.sh $@
+	@$(call cmake,build/$@,$(call release,$@) -DTORCHUP_TESTS=ON)
+	@echo "Built build/$@/torchup.exe"
+
+linux-x86_64 linux-aarch64:
+	@scripts/packages.sh build dist
+	@scripts/libraries.sh $@
+	@$(call cmake,build/$@,$(call release,$@))
+
+dist: all windows linux-x86_64 linux-aarch64 $(TOOLS)/ready
+	@$(TOOLS)/python -B packaging/dist.py
+
 $(TOOLS)/ready: tests/requirements.txt
 	@scripts/packages.sh build test
 	@python3 -m venv build/tools
 	@$(TOOLS)/python -m pip install -q -r $<
 	@touch $@
 
-test: all checked
+test: all checked windows
+	@scripts/packages.sh wine
 	build/checked/tests/unit
-	$(PYTEST) -n $$(($(JOBS) + 1)) -m 'not real'
+	$(PYTEST) -n $$(($(JOBS) + 1)) -m 'not real and not dist'
 
-test-real: all checked
+test-dist: dist checked
+	$(PYTEST) -n $(JOBS) -m dist
+
+test-real: all checked windows
+	@scripts/packages.sh wine
 	$(PYTEST) -m real $(if $(ONLY),-k '$(ONLY)')
 
 lint: checked
-	@scripts/packages.sh lint
-	clang-format --dry-run -Werror $(C_FILES)
+	@scripts/packages.sh lint windows
+	@clang-format --dry-run -Werror $(C_FILES)
 	scripts/tidy.sh $(JOBS)
 	$(TOOLS)/ruff check .
 	$(TOOLS)/ruff format --check .
 	$(TOOLS)/mypy
 
+bench: all $(TOOLS)/ready
+	PYTHONPATH=tests $(TOOLS)/python -B bench/run.py $(ONLY)
+
 format: $(TOOLS)/ready
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 	$(TOOLS)/ruff format -q .
 
 clean:

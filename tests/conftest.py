@@ -1,6 +1,9 @@
+import subprocess
+
 import pytest
 from support.runner import Torchup
 from support.server import Index
+from support.wine import WindowsTorchup, running_prefix
 
 
 @pytest.fixture
@@ -27,6 +30,28 @@ def tu(tmp_path, index):
     return Torchup(tmp_path, index.url)
 
 
+@pytest.fixture(scope="session")
+def wine_prefix(worker_id):
+    with running_prefix(worker_id) as prefix:
+        yield prefix
+
+
 @pytest.fixture
-def each(tu):
-    return tu
+def win(tmp_path, index, wine_prefix):
+    return WindowsTorchup(tmp_path, index.url, wine_prefix)
+
+
+@pytest.fixture(params=["linux", "wine"])
+def each(request):
+    """Runs the test on both systems."""
+    return request.getfixturevalue("tu" if request.param == "linux" else "win")
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "none", disk]).returncode:
+        pytest.skip("mounting a small disk needs root")
+    yield disk
+    subprocess.run(["umount", disk], check=True)

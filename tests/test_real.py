@@ -20,7 +20,7 @@ def tu(tmp_path):
 
 
 def comparable(files):
-    records = ("RECORD", "INSTALLER", "REQUESTED")
+    records = ("RECORD", "INSTALLER", "REQUESTED", "pyvenv.cfg")
     # Each installer has its own text for a script that it generates.
     return {
         name: file[0] if name.startswith("bin/") else file

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from support.runner import write
+from support.runner import wait_for, write
 from support.wheels import large, torch, wheel
 
 
@@ -112,13 +112,6 @@ def test_undo_after_a_kill_takes_back_only_that_install(tu, stocked):
     assert tu.snapshot() == old
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_during_verification_reverts_and_ends_the_child(tu, index, sent):
     code = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\nopen('up', 'w')\ntime.sleep(600)"
@@ -141,16 +134,6 @@ def test_an_interrupted_download_leaves_no_environment(tu, index):
     process.send_signal(signal.SIGINT)
     tu.finish(process, 130)
     assert not (tu.home / "new").exists()
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "none", disk]).returncode:
-        pytest.skip("mounting a small disk needs root")
-    yield disk
-    subprocess.run(["umount", disk], check=True)
 
 
 def resize(disk, option):

@@ -8,7 +8,11 @@
 #include <stdint.h>
 #include <string.h>
 
-#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#ifndef PRINTF_DIALECT // The build sets it where "printf" would mean Microsoft's.
+#define PRINTF_DIALECT printf
+#endif
+#define PRINTF_LIKE(format_at, first_at)                                                           \
+    __attribute__((format(PRINTF_DIALECT, format_at, first_at)))
 
 typedef LIST(const char *) Strings;
 

@@ -45,7 +45,14 @@ typedef struct {
     const char *platforms, *pythons, *lacks;
 } Companion;
 
-typedef enum { TRAP_BOUND, TRAP_SOFT_BOUND, TRAP_AVOID, TRAP_WARN, TRAP_NOTE } TrapAction;
+typedef enum {
+    TRAP_BOUND,
+    TRAP_NEED,
+    TRAP_SOFT_BOUND,
+    TRAP_AVOID,
+    TRAP_WARN,
+    TRAP_NOTE
+} TrapAction;
 
 typedef struct {
     const char *id;

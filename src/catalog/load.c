@@ -146,7 +146,7 @@ static bool add_companion(Loader *loader, Row row) {
 }
 
 static bool add_trap(Loader *loader, Row row) {
-    static const char *const actions[] = {"bound", "soft", "avoid", "warn", "note"};
+    static const char *const actions[] = {"bound", "need", "soft", "avoid", "warn", "note"};
     Trap trap = {.id = row[0],
                  .platform = row[2],
                  .backends = row[3],

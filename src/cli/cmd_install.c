@@ -51,8 +51,7 @@ static void show_result(Cli *cli, const Machine *machine, const InstallResult *r
     if (status != STATUS_OK && !result->added.count)
         return;
     const char *activate = environment->exists ? activation_line(cli, machine, environment) : NULL;
-    json_object_set_new(cli->json, "environment",
-                        json_text(os_native_path(arena, environment->root)));
+    json_object_set_new(cli->json, "environment", json_path(environment->root));
     json_object_set_new(cli->json, "activate", json_text(activate));
     if (activate && !is_active(arena, environment->root))
         print("\nTo use it: %s\n", activate);

@@ -54,6 +54,11 @@ static Status run(Cli *cli) {
             findings_add(arena, &cli->findings, SEVERITY_NOTE, "platform-unsupported",
                          "NVIDIA builds torch for each JetPack: %s",
                          catalog_name(&cli->catalog, "jetson-wheels"));
+    const char *stub = python_store_stub(arena);
+    if (stub)
+        findings_add(arena, &cli->findings, SEVERITY_NOTE, "wrong-interpreter",
+                     "\"python\" here is %s, Windows' placeholder that opens the Store.",
+                     os_native_path(arena, stub));
     machine_to_json(&machine, cli->json);
     return STATUS_OK;
 }

@@ -61,6 +61,20 @@ static char *decode_utf16(Arena *arena, Bytes bytes, bool big_endian) {
     return buffer_text(&text);
 }
 
+// Big5 text is nearly always valid GBK too, but common GBK characters never have a low second byte.
+static bool looks_like_big5(Bytes bytes) {
+    for (size_t i = 0; i + 1 < bytes.size; i++)
+        if ((uint8_t)bytes.data[i] >= 0x81 && (uint8_t)bytes.data[++i] < 0x7F)
+            return true;
+    return false;
+}
+
+static char *decode_legacy(Arena *arena, Bytes bytes) {
+    char *text = os_decode(arena, bytes, ENCODING_SYSTEM);
+    text = text || !looks_like_big5(bytes) ? text : os_decode(arena, bytes, ENCODING_BIG5);
+    return text ? text : os_decode(arena, bytes, ENCODING_GBK);
+}
+
 char *text_decode(Arena *arena, Bytes bytes) {
     const uint8_t *data = (const uint8_t *)bytes.data;
     if (bytes.size >= 2 && ((data[0] == 0xFF && data[1] == 0xFE) || (data[0] && !data[1])))
@@ -70,7 +84,7 @@ char *text_decode(Arena *arena, Bytes bytes) {
     char *text = text_copy_n(arena, bytes.data, bytes.size);
     while (text_starts(text, "\xEF\xBB\xBF"))
         text += 3;
-    char *converted = text_is_utf8(text) ? NULL : os_decode_legacy(arena, text_bytes(text));
+    char *converted = text_is_utf8(text) ? NULL : decode_legacy(arena, text_bytes(text));
     return converted ? converted : text;
 }
 

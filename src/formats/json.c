@@ -2,6 +2,7 @@
 
 #include "formats/encoding.h"
 #include "formats/url.h"
+#include "os/system.h"
 
 #include <stdlib.h>
 
@@ -10,6 +11,13 @@ json_t *json_text(const char *text) {
         return json_null();
     Arena arena = {0};
     json_t *value = json_string(text_printable(&arena, url_redact(&arena, text)));
+    arena_free(&arena);
+    return value;
+}
+
+json_t *json_path(const char *path) {
+    Arena arena = {0};
+    json_t *value = json_text(path ? os_native_path(&arena, path) : NULL);
     arena_free(&arena);
     return value;
 }

@@ -7,6 +7,8 @@
 
 // A JSON string, made printable and free of credentials; null for NULL.
 json_t *json_text(const char *text);
+// The same for a path, as the system spells it.
+json_t *json_path(const char *path);
 json_t *json_texts(Strings strings);
 // A copy of the member if it is a string, else NULL.
 const char *json_get_text(Arena *arena, const json_t *object, const char *key);

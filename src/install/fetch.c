@@ -98,8 +98,8 @@ static bool check_space(const Index *index, const char *destination, Needs needs
     Arena *arena = index->arena;
     const char *cache = index->cache->root;
     int64_t for_cache = needs.download + needs.unpack;
-    if (destination && file_info(file_nearest_existing(arena, cache)).volume ==
-                           file_info(file_nearest_existing(arena, destination)).volume)
+    if (destination && file_volume(file_nearest_existing(arena, cache)) ==
+                           file_volume(file_nearest_existing(arena, destination)))
         return require_space(arena, cache, for_cache + needs.files * BYTES_PER_LINK,
                              "move both --env and TORCHUP_CACHE to another disk", error);
     return (!for_cache || require_space(arena, cache, for_cache,

@@ -137,6 +137,25 @@ static bool python_of_environment(Arena *arena, const Environment *environment, 
     return HINT(error, "Name a new environment with --env.");
 }
 
+static bool fail_no_python(Arena *arena, const char *version, Pythons found, Error *error) {
+    Strings present = {0};
+    EACH (python, found)
+        strings_add_unique(arena, &present,
+                           python->portable
+                               ? text_format(arena, "a portable %s (give %s to --env)",
+                                             python->series, os_native_path(arena, python->prefix))
+                               : python->series);
+    if (python_store_stub(arena))
+        LIST_PUSH(arena, &present, "a \"python\" that is only Windows' placeholder for the Store");
+    error_set(error, STATUS_NO_FIT, "No Python%s%s is installed. Found: %s.", version ? " " : "",
+              text_or(version, ""), text_or(strings_join(arena, present, ", "), "none"));
+    error->id = "python-unsupported";
+    return HINT(error,
+                "Install it, for instance from python.org or with \"uv python install %s\", or "
+                "give its path to --python.",
+                text_or(version, "3.12"));
+}
+
 static bool find_pythons(Arena *arena, const Catalog *catalog, const Machine *machine,
                          const char *flag, bool for_real, Pythons *pythons, Error *error) {
     Python wanted;
@@ -150,23 +169,13 @@ static bool find_pythons(Arena *arena, const Catalog *catalog, const Machine *ma
     Pythons found = for_real ? (Pythons){0} : machine->pythons;
     if (!found.count && text_equal(machine->os, probe_system(arena).os))
         found = pythons_find(arena, catalog);
-    Strings present = {0};
     EACH (python, found) {
-        strings_add_unique(arena, &present, python->series);
-        if (!flag || matches(python, &wanted))
+        if ((!flag || matches(python, &wanted)) && !(for_real && python->portable))
             LIST_PUSH(arena, pythons, *python);
     }
     if (!pythons->count && !for_real)
         *pythons = choose_any_python(arena, catalog);
-    if (pythons->count)
-        return true;
-    error_set(error, STATUS_NO_FIT, "No Python%s%s is installed. Found: %s.", flag ? " " : "",
-              text_or(flag, ""), text_or(strings_join(arena, present, ", "), "none"));
-    error->id = "python-unsupported";
-    return HINT(error,
-                "Install it, for instance with \"uv python install %s\" or conda, or give its path "
-                "to --python.",
-                flag ? wanted.series : "3.12");
+    return pythons->count || fail_no_python(arena, flag, found, error);
 }
 
 static Map markers_for(Arena *arena, const Machine *machine, const Python *python) {

@@ -57,8 +57,8 @@ static bool add_bounds(Search *search, Needs *needs) {
         if (text_equal(name, "numpy"))
             numpy.specifier =
                 specifier_merge(search->arena, numpy.specifier, bound->requirement.specifier);
-        if (bound->action == TRAP_BOUND)
-            add_need(search, needs, bound->requirement, by, true);
+        if (bound->action != TRAP_SOFT_BOUND)
+            add_need(search, needs, bound->requirement, by, bound->action == TRAP_BOUND);
         else if (environment_find(search->environment, name) &&
                  !is_asked_for(&search->goal->request, name) &&
                  !add_if_available(search, needs, bound->requirement, by, "known-trap",

@@ -58,10 +58,11 @@ static bool check_package(Arena *arena, const Package *package, Error *error) {
     EACH (file, files) {
         if (file_in_use(file->path)) {
             error_set(error, STATUS_WRITE, "A running program is using %s, so nothing was changed.",
-                      file->path);
+                      os_native_path(arena, file->path));
             error->id = "file-in-use";
-            return HINT(error, "Close every Python, Jupyter kernel and editor that uses this "
-                               "environment, and run this again.");
+            return HINT(error,
+                        "Close every Python, Jupyter kernel and editor that uses this "
+                        "environment, or another with the same packages, and run this again.");
         }
     }
     return true;

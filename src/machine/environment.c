@@ -46,6 +46,11 @@ bool environment_open(Arena *arena, const char *root, Environment *environment, 
                   environment->python.purelib);
         return HINT(error, "Use --env %s", environment->python.prefix);
     }
+    if (environment->python.blind) {
+        error_set(error, STATUS_USAGE,
+                  "The portable Python in %s does not look for installed packages.", root);
+        return HINT(error, "In its file python3*._pth, remove the # before \"import site\".");
+    }
     environment->root = environment->python.prefix;
     environment->exists = true;
     environment_list_packages(arena, environment);

@@ -21,7 +21,7 @@ static json_t *gpu_to_json(const Gpu *gpu) {
 }
 
 static json_t *python_to_json(const Python *python) {
-    return json_pack("{s:o, s:o, s:o, s:o, s:i}", "path", json_text(python->path), "version",
+    return json_pack("{s:o, s:o, s:o, s:o, s:i}", "path", json_path(python->path), "version",
                      json_text(python->version), "series", json_text(python->series),
                      "implementation", json_text(python->implementation), "bits", python->bits);
 }

@@ -56,6 +56,8 @@ static void read_answer(Arena *arena, const char *output, Python *python) {
         .scripts = path_value(arena, output, "scripts"),
         .data = path_value(arena, output, "data"),
         .headers = path_value(arena, output, "include"),
+        .portable = text_equal(script_value(arena, output, "portable"), "1"),
+        .blind = text_equal(script_value(arena, output, "blind"), "1"),
         .macos_version = script_value(arena, output, "macos"),
     };
     python->platlib = unaliased(arena, path_value(arena, output, "platlib"), python->purelib);
@@ -76,6 +78,16 @@ static void read_answer(Arena *arena, const char *output, Python *python) {
             LIST_PUSH(arena, &python->bundled_folders, file_absolute_path(arena, *folder));
 }
 
+static bool is_store_alias(const char *path) { return strstr(path, "/Microsoft/WindowsApps/"); }
+
+const char *python_store_stub(Arena *arena) {
+    const char *path = process_find(arena, "python");
+    Python python;
+    Error ignored;
+    return path && is_store_alias(path) && !python_ask(arena, path, &python, &ignored) ? path
+                                                                                       : NULL;
+}
+
 bool python_ask(Arena *arena, const char *path, Python *python, Error *error) {
     Process process = {STRINGS(arena, path, "-E", "-s", "-B", "-c", embedded_file("query.py").data),
                        .seconds = ASK_SECONDS};
@@ -85,6 +97,12 @@ bool python_ask(Arena *arena, const char *path, Python *python, Error *error) {
     const char *output = result.output.data;
     if (result.exit_code != 0 || !script_value(arena, output, "abi") ||
         !script_value(arena, output, "marker.platform_version")) {
+        if (is_store_alias(path)) {
+            error_set(error, STATUS_USAGE,
+                      "%s is no Python, only Windows' placeholder that opens the Store.",
+                      os_native_path(arena, path));
+            return HINT(error, "Install Python from python.org, or give another to --python.");
+        }
         Strings lines = text_split(arena, output, "\r\n");
         const char *said = result.timed_out ? "it did not answer"
                            : lines.count    ? lines.items[lines.count - 1]

@@ -16,6 +16,8 @@ typedef struct {
     const char *prefix, *base_prefix;
     const char *purelib, *platlib, *scripts, *data, *headers;
     const char *macos_version;
+    bool portable;           // Windows' embeddable kind, which cannot make a venv
+    bool blind;              // it does not look in its own site-packages
     Strings bundled_folders; // where the pip that came with it may be
     Map markers;
 } Python;
@@ -29,6 +31,8 @@ bool python_ask(Arena *arena, const char *path, Python *python, Error *error);
 const char *python_in_folder(Arena *arena, const char *folder);
 // Why torch has no wheels for this kind of Python ("32-bit", "PyPy"), or NULL.
 const char *python_handicap(const Python *python);
+// Windows' placeholder for Python, if that is what "python" on PATH starts; else NULL.
+const char *python_store_stub(Arena *arena);
 // Every working Python, those on PATH first. One inside a venv is left out.
 Pythons pythons_find(Arena *arena, const Catalog *catalog);
 // The values that one of our scripts printed as "torchup:KEY=VALUE", in order.

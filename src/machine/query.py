@@ -30,6 +30,11 @@ def abi_tag():
     return "cp%d%d%s" % (sys.version_info[0], sys.version_info[1], flags)
 
 
+def sees(folder):
+    # type: (str) -> bool
+    return os.path.normcase(folder) in [os.path.normcase(entry) for entry in sys.path]
+
+
 def say_markers():
     # type: () -> None
     say("marker.os_name", os.name)
@@ -67,6 +72,12 @@ def main():
         say(key, paths[key])
     say("bundled", os.path.join(os.path.dirname(os.__file__), "ensurepip", "_bundled"))
     say("bundled", sysconfig.get_config_var("WHEEL_PKG_DIR") or "")
+    # An embeddable Python has its library in a zip, and starts without site-packages.
+    say("portable", int(not os.path.isdir(os.path.dirname(os.__file__))))
+    say(
+        "blind",
+        int(bool(sys.flags.no_site) and "site" not in sys.modules and not sees(paths["purelib"])),
+    )
     say_markers()
 
 

@@ -59,6 +59,7 @@ typedef struct Transfer {
     bool whole;          // the server sends the whole file, whatever was asked
     bool needless;       // ended by us, through no fault of the server
     const char *trouble; // why we ended it otherwise
+    int64_t turn;        // its number among the host's requests; 0 if it started beside another
     int64_t received, fresh;
     double started, last_byte, window_start;
     int64_t window_received;

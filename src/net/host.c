@@ -15,7 +15,7 @@ Host host_new(const char *origin, int most, double now) {
 }
 
 bool host_admits(Host *host, double now) {
-    if (now < host->paused_until)
+    if (now < host->paused_until || (now < host->singly_until && host->active))
         return false;
     host->wanted_more |= host->active >= host->allowed;
     return host->active < host->allowed;
@@ -55,6 +55,8 @@ void host_back_off(Host *host, double until) {
     host->speed_before = 0;
     host->paused_until = until > host->paused_until ? until : host->paused_until;
 }
+
+void host_go_singly(Host *host, double retry) { host->singly_until = retry + WINDOW_SECONDS; }
 
 double retry_delay(int failures) {
     double delay = FIRST_DELAY * (double)(1 << smaller(failures > 0 ? failures - 1 : 0, 8));

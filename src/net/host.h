@@ -5,10 +5,11 @@
 
 typedef struct {
     const char *origin;
-    int active;  // connections in use
-    int allowed; // for now; it grows while that helps
-    int most;    // what the settings allow, less after the server pushed back
-    double paused_until;
+    int active;       // connections in use
+    int allowed;      // for now; it grows while that helps
+    int most;         // what the settings allow, less after the server pushed back
+    int64_t requests; // so far
+    double paused_until, singly_until;
     bool answered;           // it has sent an HTTP response at some time
     bool failing;            // its last connection failed without any progress
     double connection_speed; // bytes a second that one connection has lately managed
@@ -26,5 +27,7 @@ void host_review(Host *host, double now);
 void host_note_speed(Host *host, double speed);
 // The server said 403, 429 or 503: halve the connections and wait.
 void host_back_off(Host *host, double until);
+// One request at a time until shortly after `retry`, without lowering the ceiling.
+void host_go_singly(Host *host, double retry);
 // Seconds to wait after so many failures in a row.
 double retry_delay(int failures);

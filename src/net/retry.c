@@ -22,13 +22,12 @@ static Trouble classify(const Transfer *transfer, CURLcode code, int status) {
         code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_URL_MALFORMAT)
         return TROUBLE_FINAL;
     switch (status) {
-    case 403: {
-        // PyTorch's index answers a missing file so, and mirrors a greedy client. Only asking
-        // again, with fewer requests beside it, tells which.
-        const Source *source = transfer->source;
-        bool crowded = source->host->active > 0 && source->failures == 0;
-        return source->served || crowded ? TROUBLE_PUSHBACK : TROUBLE_MISSING;
-    }
+    case 403:
+        // PyTorch's index answers so for a missing file, and mirrors to a greedy client. Only
+        // asking again, with no other request beside it, tells which.
+        return transfer->source->served || transfer->turn != transfer->source->host->requests
+                   ? TROUBLE_PUSHBACK
+                   : TROUBLE_MISSING;
     case 404:
     case 410:
         return TROUBLE_MISSING;
@@ -101,8 +100,9 @@ void source_note_failure(Transfer *transfer, CURLcode code, int status, double r
         now +
         (retry_after > retry_delay(source->failures) ? retry_after : retry_delay(source->failures));
     source->host->failing = true;
-    // A 403 for what may simply be missing must not slow the whole host down for good.
-    if (trouble == TROUBLE_PUSHBACK && (status != 403 || source->served))
+    if (trouble == TROUBLE_PUSHBACK && status == 403 && !source->served)
+        host_go_singly(source->host, source->next_try);
+    else if (trouble == TROUBLE_PUSHBACK)
         host_back_off(source->host, source->next_try);
 }
 

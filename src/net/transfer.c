@@ -279,7 +279,8 @@ void transfer_start(Download *download, Source *source, Range range) {
     arena_free(&arena);
     downloader->transfers = transfer;
     download->transfers++;
-    source->host->active++;
+    source->host->requests++;
+    transfer->turn = source->host->active++ ? 0 : source->host->requests;
     downloader->curl.multi_add_handle(downloader->multi, transfer->easy);
 }
 

@@ -5,6 +5,19 @@
 
 enum { PIECE_SIZE = 128 * 1024, SMALL_FILE_LIMIT = 1 << 20, LOCK_POLL_MS = 25 };
 
+void file_error(Error *error, Status status, const char *action, const char *path,
+                const char *reason, bool disk_full) {
+    Arena arena = {0};
+    error_set(error, status, "Cannot %s %s: %s.", action, os_native_path(&arena, path), reason);
+    arena_free(&arena);
+    if (disk_full)
+        error->id = "disk-full";
+    if (status == STATUS_WRITE)
+        error_hint(error, "%s: --env moves the environment and TORCHUP_CACHE the downloads.",
+                   disk_full ? "Free some space, or use another disk"
+                             : "Use a folder that you may write to");
+}
+
 bool file_exists(const char *path) { return file_link_info(path).kind != FILE_NONE; }
 
 bool folder_exists(const char *path) { return file_info(path).kind == FILE_FOLDER; }

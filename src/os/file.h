@@ -10,7 +10,6 @@ typedef struct {
     FileKind kind;
     int64_t size;
     int64_t modified; // nanoseconds since 1970
-    uint64_t volume;
 } FileInfo;
 
 typedef struct {
@@ -31,6 +30,8 @@ FileInfo file_link_info(const char *path);
 bool file_is_program(const char *path);
 // With links resolved; NULL if there is no such file.
 char *file_real_path(Arena *arena, const char *path);
+// Equal for existing paths on one volume.
+uint64_t file_volume(const char *path);
 // Free bytes on the volume of an existing path, or -1.
 int64_t file_free_space(const char *path);
 
@@ -72,6 +73,9 @@ void lock_release(Lock *lock);
 
 // Built on the above, in file.c.
 
+// Words the failure of a system call, whose own text is `reason`.
+void file_error(Error *error, Status status, const char *action, const char *path,
+                const char *reason, bool disk_full);
 bool file_exists(const char *path);
 bool folder_exists(const char *path);
 // The path itself or its closest parent that exists.

@@ -35,8 +35,11 @@ const char *os_portable_path(Arena *arena, const char *path);
 const char *os_native_path(Arena *arena, const char *path);
 // Relative to the current folder.
 const char *os_full_path(Arena *arena, const char *path);
-// Converts from the system's legacy encoding, else GBK or Big5. NULL if none of them fits.
-char *os_decode_legacy(Arena *arena, Bytes bytes);
+
+typedef enum { ENCODING_SYSTEM, ENCODING_GBK, ENCODING_BIG5 } Encoding;
+// To UTF-8; NULL if the bytes are not in that encoding. The system's counts only if it is a
+// multibyte one.
+char *os_decode(Arena *arena, Bytes bytes, Encoding encoding);
 
 // The system's proxy for a URL scheme and host, or NULL. libcurl reads the variables itself.
 const char *os_proxy(Arena *arena, const char *scheme, const char *host);

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -122,6 +123,10 @@ class Torchup:
         )
         return [name for name in found if not name.startswith(("pip-", "setuptools-"))]
 
+    def native(self, path):
+        """The path as torchup's system spells it."""
+        return str(path)
+
     def snapshot(self, journal=False):
         return snapshot(self.env, () if journal else (".torchup",))
 
@@ -146,3 +151,10 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return path
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

@@ -17,15 +17,8 @@
 
 static bool fail_errno(Error *error, Status status, const char *action, const char *path) {
     int code = errno;
-    error_set(error, status, "Cannot %s %s: %s.", action, path, strerror(code));
-    if (code == ENOSPC || code == EDQUOT || code == EFBIG) {
-        error->id = "disk-full";
-        error_hint(error, "Free some space, or use another disk: --env moves the environment and "
-                          "TORCHUP_CACHE the downloads.");
-    } else if (status == STATUS_WRITE) {
-        error_hint(error, "Use a folder that you may write to: --env moves the environment and "
-                          "TORCHUP_CACHE the downloads.");
-    }
+    file_error(error, status, action, path, strerror(code),
+               code == ENOSPC || code == EDQUOT || code == EFBIG);
     return false;
 }
 
@@ -43,7 +36,6 @@ static FileInfo describe(int result, const struct stat *status) {
         .modified = (int64_t)(((uint64_t)status->st_mtim.tv_sec * 1000000000 +
                                (uint64_t)status->st_mtim.tv_nsec) &
                               INT64_MAX),
-        .volume = status->st_dev,
     };
 }
 
@@ -66,6 +58,11 @@ char *file_real_path(Arena *arena, const char *path) {
     char *copy = real ? text_copy(arena, real) : NULL;
     free(real);
     return copy;
+}
+
+uint64_t file_volume(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_dev : 0;
 }
 
 int64_t file_free_space(const char *path) {

@@ -134,8 +134,10 @@ const char *os_full_path(Arena *arena, const char *path) {
                : path_join(arena, text_or(file_real_path(arena, "."), "."), path);
 }
 
-static char *convert(Arena *arena, Bytes bytes, const char *encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
+char *os_decode(Arena *arena, Bytes bytes, Encoding encoding) {
+    if (encoding == ENCODING_SYSTEM)
+        return NULL;
+    iconv_t converter = iconv_open("UTF-8", encoding == ENCODING_GBK ? "GBK" : "BIG5");
     if ((intptr_t)converter == -1)
         return NULL;
     size_t room = bytes.size * 3;
@@ -143,19 +145,6 @@ static char *convert(Arena *arena, Bytes bytes, const char *encoding) {
     bool ok = iconv(converter, &in, &bytes.size, &out, &room) != (size_t)-1;
     iconv_close(converter);
     return ok ? text : NULL;
-}
-
-// Big5 text is nearly always valid GBK too, but common GBK characters never have a low second byte.
-static bool looks_like_big5(Bytes bytes) {
-    for (size_t i = 0; i + 1 < bytes.size; i++)
-        if ((uint8_t)bytes.data[i] >= 0x81 && (uint8_t)bytes.data[++i] < 0x7F)
-            return true;
-    return false;
-}
-
-char *os_decode_legacy(Arena *arena, Bytes bytes) {
-    char *text = looks_like_big5(bytes) ? convert(arena, bytes, "BIG5") : NULL;
-    return text ? text : convert(arena, bytes, "GBK");
 }
 
 const char *os_proxy(Arena *arena, const char *scheme, const char *host) {

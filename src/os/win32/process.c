@@ -1,0 +1,143 @@
+#include "os/process.h"
+
+#include "base/buffer.h"
+#include "os/system.h"
+#include "os/win32/wide.h"
+
+enum { POLL_MS = 10, PIPE_SIZE = 1 << 20 };
+
+static const DWORD FIRST_CRASH_CODE = 0xC0000000;
+
+// So that the C runtime gives the child this same word: backslashes double only before a quote.
+static void add_quoted(Buffer *line, const char *word) {
+    buffer_add(line, line->size ? " \"" : "\"");
+    for (const char *c = word; *c; c++) {
+        char after = c[strspn(c, "\\")];
+        if (*c == '"' || (*c == '\\' && (after == '"' || !after)))
+            buffer_add_char(line, '\\');
+        buffer_add_char(line, *c);
+    }
+    buffer_add_char(line, '"');
+}
+
+static WCHAR *command_line(Arena *arena, Strings arguments) {
+    Buffer line = {.arena = arena};
+    EACH (word, arguments)
+        add_quoted(&line, word == arguments.items ? os_native_path(arena, *word) : *word);
+    return wide_from(arena, buffer_text(&line));
+}
+
+static void add_variable(Buffer *block, const WCHAR *entry) {
+    buffer_add_n(block, entry, (wcslen(entry) + 1) * sizeof(WCHAR));
+}
+
+static void *variable_block(Arena *arena, Strings changes) {
+    Buffer block = {.arena = arena};
+    WCHAR *own = GetEnvironmentStringsW();
+    for (const WCHAR *entry = own; *entry; entry += wcslen(entry) + 1) {
+        bool changed = false;
+        EACH (change, changes)
+            changed |= text_starts_nocase(wide_to_text(arena, entry),
+                                          text_copy_n(arena, *change, strcspn(*change, "=") + 1));
+        if (!changed)
+            add_variable(&block, entry);
+    }
+    FreeEnvironmentStringsW(own);
+    EACH (change, changes)
+        add_variable(&block, wide_from(arena, *change));
+    add_variable(&block, L"");
+    return block.data;
+}
+
+// Returns an error code.
+static DWORD start(Arena *arena, const Process *process, PROCESS_INFORMATION *child,
+                   HANDLE *output) {
+    // Another thread's child must not inherit this one's pipe.
+    static SRWLOCK starting = SRWLOCK_INIT;
+    SECURITY_ATTRIBUTES inherited = {sizeof inherited, NULL, TRUE};
+    STARTUPINFOW startup = {.cb = sizeof startup, .dwFlags = STARTF_USESTDHANDLES};
+    AcquireSRWLockExclusive(&starting);
+    DWORD code = CreatePipe(output, &startup.hStdOutput, &inherited, PIPE_SIZE)
+                     ? 0
+                     : ERROR_NO_SYSTEM_RESOURCES;
+    if (!code) {
+        SetHandleInformation(*output, HANDLE_FLAG_INHERIT, 0);
+        startup.hStdError = startup.hStdOutput;
+        startup.hStdInput = CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE,
+                                        &inherited, OPEN_EXISTING, 0, NULL);
+        const char *program = process->arguments.items[0];
+        const WCHAR *path = strlen(program) < MAX_PATH
+                                ? wide_from(arena, os_native_path(arena, program))
+                                : wide_path(arena, program);
+        if (!CreateProcessW(path, command_line(arena, process->arguments), NULL, NULL, TRUE,
+                            CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP |
+                                CREATE_UNICODE_ENVIRONMENT,
+                            variable_block(arena, process->variables), NULL, &startup, child)) {
+            code = GetLastError();
+            CloseHandle(*output);
+        }
+        CloseHandle(startup.hStdInput);
+        CloseHandle(startup.hStdOutput);
+    }
+    ReleaseSRWLockExclusive(&starting);
+    return code;
+}
+
+static bool collect(HANDLE output, Buffer *collected) {
+    char piece[16384];
+    DWORD count = 0;
+    if (!PeekNamedPipe(output, NULL, 0, NULL, &count, NULL) || !count ||
+        !ReadFile(output, piece, count < sizeof piece ? count : sizeof piece, &count, NULL))
+        return false;
+    if (collected->size < PROCESS_OUTPUT_LIMIT)
+        buffer_add_n(collected, piece, count);
+    return true;
+}
+
+// Everything in the job ends when its handle closes, even if torchup is killed.
+static HANDLE confine(HANDLE child) {
+    HANDLE job = CreateJobObjectW(NULL, NULL);
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE};
+    SetInformationJobObject(job, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+    AssignProcessToJobObject(job, child);
+    return job;
+}
+
+static const char *crash_name(Arena *arena, DWORD code) {
+    if (code == EXCEPTION_ILLEGAL_INSTRUCTION)
+        return "Illegal instruction";
+    return code >= FIRST_CRASH_CODE ? text_format(arena, "exception 0x%08X", (unsigned)code) : NULL;
+}
+
+bool process_run(Arena *arena, const Process *process, ProcessResult *result, Error *error) {
+    PROCESS_INFORMATION child = {0};
+    HANDLE output = NULL;
+    DWORD code = start(arena, process, &child, &output);
+    if (code)
+        return FAIL(error, STATUS_USAGE, "Cannot run %s: %s.",
+                    os_native_path(arena, process->arguments.items[0]),
+                    windows_error_text(arena, code));
+    HANDLE job = confine(child.hProcess);
+    ResumeThread(child.hThread);
+
+    Buffer collected = {.arena = arena};
+    double deadline = os_clock() + process->seconds;
+    bool exited = false;
+    while (!exited && !os_interrupted() && os_clock() < deadline)
+        exited = WaitForSingleObject(child.hProcess, collect(output, &collected) ? 0 : POLL_MS) ==
+                 WAIT_OBJECT_0;
+    GetExitCodeProcess(child.hProcess, &code);
+    TerminateJobObject(job, 1);
+    TerminateProcess(child.hProcess, 1); // Windows 7 cannot put it in a job if we are in one.
+    WaitForSingleObject(child.hProcess, 1000);
+    while (collected.size < PROCESS_OUTPUT_LIMIT && collect(output, &collected))
+        continue;
+    HANDLE handles[] = {job, child.hThread, child.hProcess, output};
+    for (size_t i = 0; i < COUNT_OF(handles); i++)
+        CloseHandle(handles[i]);
+
+    *result = (ProcessResult){exited ? (int)code : -1, exited ? crash_name(arena, code) : NULL,
+                              !exited, buffer_bytes(&collected)};
+    return os_check_interrupt(error);
+}

@@ -1,0 +1,219 @@
+#include "os/system.h"
+
+#include "os/path.h"
+#include "os/win32/wide.h"
+
+#include <shellapi.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <time.h>
+#include <tlhelp32.h>
+
+enum {
+    LONGEST_PATH = 32768,
+    CONSOLE_PIECE = 8192,
+    ANCESTORS = 6,
+    KILLED = 137,
+    GBK = 936,
+    BIG5 = 950
+};
+
+static atomic_bool interrupted;
+
+static BOOL WINAPI note_interrupt(DWORD event) {
+    interrupted = true;
+    // When the window closes, Windows ends the process as soon as this returns, or after some
+    // seconds.
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)
+        Sleep(INFINITE);
+    return TRUE;
+}
+
+Strings os_start(Arena *arena, int argc, char **argv) {
+    (void)argv; // It is in the ANSI code page, which cannot spell every path.
+    SetConsoleCtrlHandler(note_interrupt, TRUE);
+    SetDllDirectoryW(L"");
+    // Children inherit this, so a crashing one reports to us and not in a dialog.
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX | SEM_NOOPENFILEERRORBOX);
+    WCHAR **words = CommandLineToArgvW(GetCommandLineW(), &argc);
+    Strings arguments = {0};
+    for (int i = 1; words && i < argc; i++)
+        LIST_PUSH(arena, &arguments, wide_to_text(arena, words[i]));
+    LocalFree(words);
+    return arguments;
+}
+
+bool os_interrupted(void) { return interrupted; }
+
+void os_die(void) {
+    TerminateProcess(GetCurrentProcess(), KILLED);
+    abort();
+}
+
+bool os_is_windows(void) { return true; }
+
+SystemInfo os_system_info(Arena *arena) {
+    // GetVersionEx tells a program the version that its manifest asks for.
+    typedef LONG(WINAPI * GetVersionFunction)(OSVERSIONINFOW *);
+    GetVersionFunction get_version =
+        (GetVersionFunction)os_library_function(GetModuleHandleW(L"ntdll.dll"), "RtlGetVersion");
+    OSVERSIONINFOW version = {.dwOSVersionInfoSize = sizeof version};
+    get_version(&version);
+    // On Arm this program is emulated, as are the x86-64 Pythons that most people have there.
+    return (SystemInfo){
+        "windows", "x86_64",
+        .version = text_format(arena, "Windows %u.%u.%u", (unsigned)version.dwMajorVersion,
+                               (unsigned)version.dwMinorVersion, (unsigned)version.dwBuildNumber)};
+}
+
+int os_processor_count(void) { return (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); }
+
+const char *os_boot_id(Arena *arena) {
+    const char *count = registry_text(arena, HKEY_LOCAL_MACHINE, 0,
+                                      "SYSTEM\\CurrentControlSet\\Control\\Session Manager\\Memory "
+                                      "Management\\PrefetchParameters",
+                                      "BootId");
+    return count ? text_format(arena, "boot-%s", count)
+                 : text_format(arena, "started-%.0f",
+                               ((double)time(NULL) - (double)GetTickCount64() / 1000) / 32);
+}
+
+static bool find_process(HANDLE snapshot, DWORD id, PROCESSENTRY32W *entry) {
+    entry->dwSize = sizeof *entry;
+    for (BOOL more = Process32FirstW(snapshot, entry); more; more = Process32NextW(snapshot, entry))
+        if (entry->th32ProcessID == id)
+            return true;
+    return false;
+}
+
+// Both shells set the same variables, so only our ancestry tells them apart.
+const char *os_shell_name(Arena *arena) {
+    HANDLE snapshot = CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0);
+    PROCESSENTRY32W entry = {.th32ParentProcessID = GetCurrentProcessId()};
+    const char *shell = NULL;
+    for (int i = 0;
+         !shell && i <= ANCESTORS && find_process(snapshot, entry.th32ParentProcessID, &entry);
+         i++) {
+        const char *name =
+            text_lower(arena, text_until(arena, wide_to_text(arena, entry.szExeFile), "."));
+        shell = text_lists("cmd,powershell,pwsh,bash,zsh,fish", name) ? name : NULL;
+    }
+    CloseHandle(snapshot);
+    return text_or(shell, "cmd");
+}
+
+const char *os_variable(Arena *arena, const char *name) {
+    const WCHAR *wide = wide_from(arena, name);
+    DWORD room = GetEnvironmentVariableW(wide, NULL, 0);
+    WCHAR *value = NEW_ARRAY(arena, WCHAR, room + 1);
+    GetEnvironmentVariableW(wide, value, room);
+    return room ? wide_to_text(arena, value) : NULL;
+}
+
+const char *os_home_folder(Arena *arena) {
+    return os_portable_path(arena, text_or(os_variable(arena, "USERPROFILE"), "C:/"));
+}
+
+const char *os_cache_folder(Arena *arena) {
+    return path_join(
+        arena,
+        os_portable_path(arena, text_or(os_variable(arena, "LOCALAPPDATA"), os_home_folder(arena))),
+        "torchup/cache");
+}
+
+Strings os_path_folders(Arena *arena) {
+    Strings entries = text_split(
+                arena, os_portable_path(arena, text_or(os_variable(arena, "PATH"), "")), ";\""),
+            folders = {0};
+    EACH (entry, entries)
+        if (path_is_absolute(*entry))
+            strings_add_unique(arena, &folders, path_tidy(arena, *entry));
+    return folders;
+}
+
+const char *os_portable_path(Arena *arena, const char *path) {
+    path = text_replace(arena, path, "\\", "/");
+    return text_starts(path, "//?/UNC/") ? text_format(arena, "/%s", text_after(path, "//?/UNC"))
+                                         : text_or(text_after(path, "//?/"), path);
+}
+
+const char *os_native_path(Arena *arena, const char *path) {
+    return text_replace(arena, path, "/", "\\");
+}
+
+const char *os_full_path(Arena *arena, const char *path) {
+    WCHAR full[LONGEST_PATH];
+    DWORD length =
+        GetFullPathNameW(wide_from(arena, os_native_path(arena, path)), LONGEST_PATH, full, NULL);
+    return length && length < LONGEST_PATH ? wide_to_path(arena, full) : path;
+}
+
+char *os_decode(Arena *arena, Bytes bytes, Encoding encoding) {
+    UINT page = encoding == ENCODING_GBK ? GBK : encoding == ENCODING_BIG5 ? BIG5 : GetACP();
+    CPINFO facts; // A one-byte code page takes anything, so it proves nothing.
+    if (!GetCPInfo(page, &facts) || facts.MaxCharSize < 2)
+        return NULL;
+    WCHAR *wide = NEW_ARRAY(arena, WCHAR, bytes.size + 1);
+    return MultiByteToWideChar(page, MB_ERR_INVALID_CHARS, bytes.data, (int)bytes.size, wide,
+                               (int)bytes.size)
+               ? wide_to_text(arena, wide)
+               : NULL;
+}
+
+const char *os_certificate_bundle(void) { return NULL; }
+
+double os_clock(void) {
+    LARGE_INTEGER now, frequency;
+    QueryPerformanceCounter(&now);
+    QueryPerformanceFrequency(&frequency);
+    return (double)now.QuadPart / (double)frequency.QuadPart;
+}
+
+int64_t os_days_since_1970(void) { return time(NULL) / 86400; }
+
+void os_sleep(int milliseconds) { Sleep((DWORD)milliseconds); }
+
+static HANDLE stream_handle(Stream stream) {
+    return GetStdHandle(stream == STREAM_OUT ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE);
+}
+
+// A console takes UTF-16 whatever its code page; a file or a pipe gets UTF-8.
+void os_print(Stream stream, const char *text) {
+    HANDLE handle = stream_handle(stream);
+    DWORD mode, count = 0;
+    if (!GetConsoleMode(handle, &mode)) {
+        for (size_t left = strlen(text); left && WriteFile(handle, text, (DWORD)left, &count, NULL);
+             left -= count)
+            text += count;
+        return;
+    }
+    Arena arena = {0};
+    const WCHAR *wide = wide_from(&arena, text);
+    for (size_t left = wcslen(wide);
+         left && WriteConsoleW(handle, wide, left < CONSOLE_PIECE ? (DWORD)left : CONSOLE_PIECE,
+                               &count, NULL);
+         left -= count)
+        wide += count;
+    arena_free(&arena);
+}
+
+int os_terminal_width(Stream stream) {
+    CONSOLE_SCREEN_BUFFER_INFO console;
+    return GetConsoleScreenBufferInfo(stream_handle(stream), &console)
+               ? console.srWindow.Right - console.srWindow.Left + 1
+               : 0;
+}
+
+void *os_library_open(const char *name) {
+    Arena arena = {0};
+    const char *path =
+        path_is_absolute(name) ? name : path_join(&arena, windows_system_folder(&arena), name);
+    HMODULE library = LoadLibraryExW(wide_from(&arena, os_native_path(&arena, path)), NULL,
+                                     LOAD_WITH_ALTERED_SEARCH_PATH);
+    arena_free(&arena);
+    return library;
+}
+
+OsFunction os_library_function(void *library, const char *name) {
+    return (OsFunction)GetProcAddress(library, name);
+}
