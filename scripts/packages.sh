@@ -6,7 +6,7 @@ set -eu
 debian_packages() {
     case $1 in
     build) echo gcc libc6-dev make cmake libcurl4-openssl-dev libjansson-dev libisal-dev libssl-dev ;;
-    test) echo libcmocka-dev python3 python3-venv nginx-light openssl git zsh fish man-db ;;
+    test) echo libcmocka-dev python3 python3-venv nginx-light openssl git zsh fish man-db time binutils ;;
     lint) echo clang-format clang-tidy ;;
     windows) echo cmake make gcc-mingw-w64-x86-64-win32 nasm dpkg-dev xz-utils ;;
     wine) echo wine wine64 ;;

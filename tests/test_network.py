@@ -1,13 +1,12 @@
 """Bad networks and bad servers."""
 
 import base64
-import ssl
-import subprocess
 import threading
 import time
 
 import pytest
 from support.runner import write
+from support.server import certificate
 from support.wheels import large, torch, wheel
 
 BIG = large("big", 12)
@@ -273,18 +272,6 @@ def test_a_proxy(each, index, serve, given):
     assert proxy.log and index.log == []
 
 
-def certificate(folder, name):
-    key, public = folder / f"{name}.key", folder / f"{name}.pem"
-    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
-    command += " -addext subjectAltName=IP:127.0.0.1,DNS:127.0.0.1"
-    subprocess.run(
-        [*command.split(), "-keyout", key, "-out", public], check=True, capture_output=True
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(public, key)
-    return context, public
-
-
 def test_certificates_are_checked(each, serve):
     context, trusted = certificate(each.home, "server")
     secure = serve(tls=context)
@@ -293,9 +280,13 @@ def test_certificates_are_checked(each, serve):
     assert "--cert" in each.install("a", "--cert", certificate(each.home, "other")[1], code=4).out
     assert secure.log == []
     each.install("a", "--cert", trusted)
-    each.install("b", SSL_CERT_FILE=trusted, PIP_CERT="/etc/ssl/certs/ca-certificates.crt")
+    each.install("b", SSL_CERT_FILE=trusted)
 
 
 def test_an_unknown_authority_is_refused_by_default(tu, serve):
-    secure = serve(tls=certificate(tu.home, "server")[0])
+    context, trusted = certificate(tu.home, "server")
+    secure = serve(tls=context)
+    secure.add(wheel("a"))
     assert "certificate" in tu.install("a", "--index-url", f"{secure.url}/simple", code=4).message
+    usual = "/etc/ssl/certs/ca-certificates.crt"
+    tu.install("a", "--index-url", f"{secure.url}/simple", SSL_CERT_FILE=trusted, PIP_CERT=usual)

@@ -23,7 +23,7 @@ def comparable(files):
     records = ("RECORD", "INSTALLER", "REQUESTED", "pyvenv.cfg")
     # Each installer has its own text for a script that it generates.
     return {
-        name: file[0] if name.startswith("bin/") else file
+        name: file[0] if name.startswith(("bin/", "Scripts/")) else file
         for name, file in files.items()
         if "__pycache__" not in name and not name.endswith(records)
     }
@@ -92,3 +92,15 @@ def test_torch_1_4_on_python_2(tu):
     assert result.pick == "1.4.0/cu101"
     assert tu.in_env("-c", NUMPY) == "2.0\n"
     tu.in_env("-m", "pip", "check")
+
+
+def test_windows_wheels_match_windows_pip(win):
+    with real.nginx(real.windows_wheels()) as url:
+        win.variables["PIP_INDEX_URL"] = f"{url}/simple"
+        result = win.install("--torch-index", "none")
+        assert result.pick == "2.9.1/cpu"
+        win.in_env("-m", "pip", "check")
+        ours = win.snapshot()
+        win.undo()
+        win.in_env("-m", "pip", "install", "--no-compile", "--no-cache-dir", *result.json["added"])
+    assert comparable(ours) == comparable(win.snapshot())

@@ -1,6 +1,8 @@
 #include "base/buffer.h"
 
-void buffer_add_n(Buffer *buffer, const void *bytes, size_t size) {
+#include <stdio.h>
+
+void buffer_reserve(Buffer *buffer, size_t size) {
     if (!buffer->data || buffer->size + size >= buffer->capacity) {
         buffer->capacity = buffer->size * 2 + size + 32;
         char *larger = arena_alloc(buffer->arena, buffer->capacity, 1);
@@ -8,6 +10,10 @@ void buffer_add_n(Buffer *buffer, const void *bytes, size_t size) {
             memcpy(larger, buffer->data, buffer->size);
         buffer->data = larger;
     }
+}
+
+void buffer_add_n(Buffer *buffer, const void *bytes, size_t size) {
+    buffer_reserve(buffer, size);
     if (size)
         memcpy(buffer->data + buffer->size, bytes, size);
     buffer->size += size;
@@ -29,9 +35,16 @@ void buffer_add_code_point(Buffer *buffer, uint32_t code) {
 }
 
 void buffer_format(Buffer *buffer, const char *format, ...) {
-    va_list arguments;
+    va_list arguments, again;
     va_start(arguments, format);
-    buffer_add(buffer, text_vformat(buffer->arena, format, arguments));
+    va_copy(again, arguments);
+    size_t room = buffer->capacity - buffer->size;
+    int length = vsnprintf(room ? buffer->data + buffer->size : NULL, room, format, arguments);
+    if (length >= 0 && (size_t)length < room)
+        buffer->size += (size_t)length;
+    else
+        buffer_add(buffer, text_vformat(buffer->arena, format, again));
+    va_end(again);
     va_end(arguments);
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     size_t size, capacity;
 } Buffer;
 
+// Makes room for `size` more bytes, so that adding them moves nothing.
+void buffer_reserve(Buffer *buffer, size_t size);
 void buffer_add(Buffer *buffer, const char *text);
 void buffer_add_n(Buffer *buffer, const void *bytes, size_t size);
 void buffer_add_char(Buffer *buffer, char c);

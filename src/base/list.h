@@ -19,6 +19,12 @@ void list_sort_items(void *items, size_t count, size_t size,
                                sizeof(__typeof__(*(list)->items))),                                \
      (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
 
+// Gives an empty list room for `wanted` items.
+#define LIST_RESERVE(arena, list, wanted)                                                          \
+    ((list)->capacity = (wanted),                                                                  \
+     (void)((list)->items =                                                                        \
+                arena_alloc(arena, (list)->capacity, sizeof(__typeof__(*(list)->items)))))
+
 #define LIST_SORT(list, compare)                                                                   \
     list_sort_items((list)->items, (list)->count, sizeof(__typeof__(*(list)->items)), compare)
 

@@ -87,6 +87,12 @@ typedef struct {
     const char *text, *id, *fault, *advice;
 } KnownError;
 
+// One kind of content on one mirror.
+typedef struct {
+    const char *name, *content, *url;
+    int connections; // or 0 for the usual limit
+} Mirror;
+
 typedef struct {
     LIST(Release) releases;
     LIST(Cuda) cudas;
@@ -98,6 +104,7 @@ typedef struct {
     LIST(PciRange) pci;
     LIST(CondaBuild) conda;
     LIST(KnownError) errors;
+    LIST(Mirror) mirrors;
     Map names;
 } Catalog;
 

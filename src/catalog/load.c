@@ -200,6 +200,12 @@ static bool add_error(Loader *loader, Row row) {
     return true;
 }
 
+static bool add_mirror(Loader *loader, Row row) {
+    LIST_PUSH(loader->arena, &loader->catalog->mirrors,
+              (Mirror){row[0], row[1], row[2], (int)text_to_number(text_or(row[3], "0"))});
+    return true;
+}
+
 static bool add_name(Loader *loader, Row row) {
     map_put(loader->arena, &loader->catalog->names, row[0], row[1]);
     return true;
@@ -225,6 +231,7 @@ static const struct {
     {"pci.tsv", "vendor,first,last,name,code,kind", add_pci},
     {"conda.tsv", "torch,backend,platforms,channels,spec", add_conda},
     {"errors.tsv", "text,id,fault,advice", add_error},
+    {"mirrors.tsv", "name,content,url,connections", add_mirror},
     {"names.tsv", "key,value", add_name},
 };
 

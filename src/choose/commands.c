@@ -64,7 +64,10 @@ static Strings install_lines(const Writer *writer, Strings program, bool is_uv) 
         strings_extend(arena, &words, program);
         LIST_PUSH(arena, &words, "--no-deps");
         strings_extend(arena, &words, family_arguments(writer, true));
-        strings_extend(arena, &words, STRINGS(arena, "--index-url", writer->torch_page));
+        strings_extend(arena, &words,
+                       writer->sources->flat
+                           ? STRINGS(arena, "--no-index", "--find-links", writer->torch_page)
+                           : STRINGS(arena, "--index-url", writer->torch_page));
         LIST_PUSH(arena, &lines, shell_command(arena, writer->shell, words));
         words = (Strings){0};
     }
@@ -78,7 +81,9 @@ static Strings install_lines(const Writer *writer, Strings program, bool is_uv) 
     EACH (place, writer->sources->find_links)
         strings_extend(arena, &words, STRINGS(arena, "--find-links", *place));
     if (together)
-        strings_extend(arena, &words, STRINGS(arena, "--extra-index-url", writer->torch_page));
+        strings_extend(arena, &words,
+                       STRINGS(arena, writer->sources->flat ? "--find-links" : "--extra-index-url",
+                               writer->torch_page));
     if (together &&
         is_uv) // Otherwise uv takes every dependency that PyTorch's index lists from there alone.
         strings_extend(arena, &words, STRINGS(arena, "--index-strategy", "unsafe-best-match"));

@@ -34,6 +34,7 @@ typedef struct {
     const char *torch_index; // NULL if it is turned off
     const char *index_url;   // NULL for the user's own
     Strings find_links;
+    bool flat; // the torch index has one list for each backend, and no project pages
 } CommandSources;
 
 Commands pick_commands(Arena *arena, const Choice *choice, const Pick *pick, Shell shell,

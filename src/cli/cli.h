@@ -15,6 +15,8 @@ typedef enum {
     GROUP_NETWORK = 1 << 5,
     GROUP_INSTALL = 1 << 6,
     GROUP_VERIFY = 1 << 7,
+    GROUP_MIRROR = 1 << 8,
+    GROUP_CACHE = 1 << 9,
 } Group;
 
 typedef enum {
@@ -35,6 +37,7 @@ typedef enum {
     OPT_TORCH_INDEX,
     OPT_INDEX_URL,
     OPT_FIND_LINKS,
+    OPT_MIRROR,
     OPT_OFFLINE,
     OPT_TIMEOUT,
     OPT_RETRIES,
@@ -42,6 +45,8 @@ typedef enum {
     OPT_LIMIT_RATE,
     OPT_PROXY,
     OPT_CERT,
+    OPT_FOR,
+    OPT_ALL,
     OPT_JSON,
     OPT_YES,
     OPT_QUIET,
@@ -81,7 +86,7 @@ typedef struct {
 } Command;
 
 extern const Command INSTALL_COMMAND, PLAN_COMMAND, VERSIONS_COMMAND, PROBE_COMMAND, VERIFY_COMMAND,
-    UNDO_COMMAND, COMPLETIONS_COMMAND;
+    UNDO_COMMAND, MIRROR_COMMAND, CACHE_COMMAND, COMPLETIONS_COMMAND;
 // Ends with NULL.
 extern const Command *const COMMANDS[];
 

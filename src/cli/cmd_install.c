@@ -76,16 +76,17 @@ static Status run(Cli *cli) {
         .events = output_events(),
         .root = environment_locate(cli->arena, cli_value(cli, OPT_ENV)),
         .wishes = cli_wishes(cli),
-        .places = cli_place_flags(cli),
         .verify = !cli_flag(cli, OPT_NO_VERIFY),
         .verify_seconds = DEFAULT_VERIFY_SECONDS,
     };
-    if (!cli_net_settings(cli, &job.net, &error) ||
+    if (!cli_place_flags(cli, &job.places, &error) || !cli_net_settings(cli, &job.net, &error) ||
         !cli_number(cli, OPT_VERIFY_TIMEOUT, 1, INT32_MAX, &job.verify_seconds, &error) ||
         !cli_machine(cli, &machine, &error) || !check_system(cli->arena, &machine, &error))
         return cli_fail(cli, &error);
     if (job.verify)
         job.host = cli_host(cli, &machine);
+    if (!job.places.mirrors.count && !job.places.torch_indexes.count && !job.net.rate)
+        output_suggest_mirror_if_slow();
     output_is_optional();
     InstallResult result;
     Status status = install_run(cli->arena, &job, &result, &cli->findings);

@@ -1,13 +1,18 @@
 #include "cli/shared.h"
 
-static void show_commands(Cli *cli, const Machine *machine, const Choice *choice,
-                          const Pick *pick) {
-    Strings indexes =
-        places_torch_indexes(cli->arena, &cli->catalog, cli->options[OPT_TORCH_INDEX]);
-    const char *general =
-        text_equal(cli_value(cli, OPT_INDEX_URL), "none") ? NULL : cli_value(cli, OPT_INDEX_URL);
-    CommandSources sources = {indexes.count ? indexes.items[0] : NULL, general,
-                              cli->options[OPT_FIND_LINKS]};
+static CommandSources sources_of(Cli *cli, const PlaceFlags *flags) {
+    Strings indexes = places_torch_indexes(cli->arena, &cli->catalog, flags->torch_indexes);
+    Mirrors mirrors = flags->fastest ? (Mirrors){0} : flags->mirrors;
+    const char *general = text_or(flags->index_url, mirrors_url(mirrors, "general"));
+    return (CommandSources){
+        indexes.count ? text_or(mirrors_url(mirrors, "torch"), indexes.items[0]) : NULL,
+        text_equal(general, "none") ? NULL : general, flags->find_links,
+        text_lists(catalog_name(&cli->catalog, "flat-indexes"),
+                   text_or(mirrors_url(mirrors, "torch"), indexes.count ? indexes.items[0] : "-"))};
+}
+
+static void show_commands(Cli *cli, const Machine *machine, const Choice *choice, const Pick *pick,
+                          CommandSources sources) {
     Commands commands = pick_commands(cli->arena, choice, pick, cli_shell(cli, machine), &sources);
     const struct {
         const char *tool;
@@ -26,8 +31,10 @@ static void show_commands(Cli *cli, const Machine *machine, const Choice *choice
 static Status run(Cli *cli) {
     Machine machine;
     Goal goal;
+    PlaceFlags flags;
     Error error;
-    if (!cli_machine(cli, &machine, &error) || !cli_planning_goal(cli, &machine, &goal, &error))
+    if (!cli_place_flags(cli, &flags, &error) || !cli_machine(cli, &machine, &error) ||
+        !cli_planning_goal(cli, &machine, &goal, &error))
         return cli_fail(cli, &error);
     Choice choice = goal_choose(cli->arena, &cli->catalog, &machine, &goal, &cli->findings);
     if (!choice.candidates.count) {
@@ -40,7 +47,7 @@ static Status run(Cli *cli) {
     show_pick(cli, &machine, &pick);
     print("%s\n", strings_join(cli->arena, pick.reasons, "\n"));
     output_findings(cli);
-    show_commands(cli, &machine, &choice, &pick);
+    show_commands(cli, &machine, &choice, &pick, sources_of(cli, &flags));
     return STATUS_OK;
 }
 

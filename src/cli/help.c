@@ -30,7 +30,7 @@ char *help_text(Arena *arena, const Command *command) {
     if (!command) {
         buffer_format(&text, "torchup %s.\n\nUsage: torchup COMMAND [OPTIONS]\n\n", ABOUT);
         for (const Command *const *each = COMMANDS; *each; each++)
-            buffer_format(&text, "  %-24s %s\n", command_label(arena, *each), (*each)->summary);
+            buffer_format(&text, "  %-25s %s\n", command_label(arena, *each), (*each)->summary);
         buffer_add(&text, "\nStart with \"torchup install\". \"torchup COMMAND --help\" lists a "
                           "command's options.\n");
         return buffer_text(&text);

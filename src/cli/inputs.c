@@ -38,9 +38,17 @@ Wishes cli_wishes(const Cli *cli) {
                     cli_flag(cli, OPT_FORCE)};
 }
 
-PlaceFlags cli_place_flags(const Cli *cli) {
-    return (PlaceFlags){cli->options[OPT_TORCH_INDEX], cli->options[OPT_FIND_LINKS],
-                        cli_value(cli, OPT_INDEX_URL), cli_flag(cli, OPT_OFFLINE)};
+bool cli_place_flags(const Cli *cli, PlaceFlags *flags, Error *error) {
+    Arena *arena = cli->arena;
+    MirrorSettings settings;
+    *flags = (PlaceFlags){cli->options[OPT_TORCH_INDEX], cli->options[OPT_FIND_LINKS],
+                          cli_value(cli, OPT_INDEX_URL), .offline = cli_flag(cli, OPT_OFFLINE)};
+    if (!mirror_settings_load(arena, &settings, error))
+        return false;
+    Strings names = cli_flag(cli, OPT_MIRROR) ? cli->options[OPT_MIRROR] : settings.chosen;
+    flags->fastest = text_lists(text_lower(arena, strings_join(arena, names, ",")), "auto");
+    return !names.count || mirrors_named(arena, mirrors_all(arena, &cli->catalog, &settings), names,
+                                         &flags->mirrors, error);
 }
 
 // "500k", "2M", "1.5MB/s"; as with curl, k is 1024.

@@ -1,8 +1,8 @@
 #include "cli/cli.h"
 
 const Command *const COMMANDS[] = {
-    &INSTALL_COMMAND, &PLAN_COMMAND, &VERSIONS_COMMAND,    &PROBE_COMMAND,
-    &VERIFY_COMMAND,  &UNDO_COMMAND, &COMPLETIONS_COMMAND, NULL};
+    &INSTALL_COMMAND, &PLAN_COMMAND,   &VERSIONS_COMMAND, &PROBE_COMMAND,       &VERIFY_COMMAND,
+    &UNDO_COMMAND,    &MIRROR_COMMAND, &CACHE_COMMAND,    &COMPLETIONS_COMMAND, NULL};
 
 const OptionSpec OPTIONS[OPTION_COUNT] = {
     [OPT_ENV] = {"env", 0, GROUP_ENVIRONMENT, "DIR",
@@ -32,6 +32,8 @@ const OptionSpec OPTIONS[OPTION_COUNT] = {
                        "The general index, or none (default: pip's)"},
     [OPT_FIND_LINKS] = {"find-links", 'f', GROUP_SOURCES, "DIR|URL",
                         "A folder or page of wheels; repeatable"},
+    [OPT_MIRROR] = {"mirror", 0, GROUP_SOURCES, "NAME",
+                    "A mirror, auto for the fastest, or none; repeatable"},
     [OPT_OFFLINE] = {"offline", 0, GROUP_SOURCES, NULL, "Use only local files and the cache"},
     [OPT_TIMEOUT] = {"timeout", 0, GROUP_NETWORK, "SECONDS",
                      "Drop a connection that is silent this long (default: 20)"},
@@ -44,6 +46,8 @@ const OptionSpec OPTIONS[OPTION_COUNT] = {
     [OPT_PROXY] = {"proxy", 0, GROUP_NETWORK, "URL",
                    "The proxy (default: pip's, else the system's)"},
     [OPT_CERT] = {"cert", 0, GROUP_NETWORK, "FILE", "The certificate authorities to trust"},
+    [OPT_FOR] = {"for", 0, GROUP_MIRROR, "pip|uv|conda", "With use: set that tool too; repeatable"},
+    [OPT_ALL] = {"all", 0, GROUP_CACHE, NULL, "With prune: remove every wheel"},
     [OPT_JSON] = {"json", 0, GROUP_OUTPUT, NULL, "Print one JSON object"},
     [OPT_YES] = {"yes", 'y', GROUP_OUTPUT, NULL, "Answer yes to any question"},
     [OPT_QUIET] = {"quiet", 'q', GROUP_OUTPUT, NULL, "Show only warnings and errors"},

@@ -7,12 +7,22 @@
 
 #include <stdatomic.h>
 
-enum { JSON_FORMAT = 1, BAR_WIDTH = 20, LOG_SECONDS = 10, WIDE_TERMINAL = 72 };
+enum {
+    JSON_FORMAT = 1,
+    BAR_WIDTH = 20,
+    LOG_SECONDS = 10,
+    WIDE_TERMINAL = 72,
+    WATCH_SECONDS = 5,
+    SLOW_SPEED = 1000000,
+    LONG_WAIT = 600
+};
 
 static struct {
     bool json, quiet, verbose, silent;
     atomic_size_t progress_width; // of the line that is on the terminal now
     double logged_at;
+    bool watch_speed;
+    double watched_since;
 } output;
 
 void output_configure(const Cli *cli) {
@@ -61,6 +71,18 @@ static const char *time_left(Arena *arena, int64_t bytes, double speed) {
                          : text_format(arena, "%d s left", seconds);
 }
 
+void output_suggest_mirror_if_slow(void) { output.watch_speed = true; }
+
+static void watch_speed(int64_t left, double speed) {
+    output.watched_since = output.watched_since > 0 ? output.watched_since : os_clock();
+    if (!output.watch_speed || os_clock() - output.watched_since < WATCH_SECONDS ||
+        speed > SLOW_SPEED || (double)left < speed * LONG_WAIT)
+        return;
+    output.watch_speed = false;
+    say(EVENT_STATUS, "This source is slow. A mirror may be faster: press Ctrl-C and add --mirror "
+                      "auto. What has arrived is kept.");
+}
+
 // A terminal gets one line that changes; a log gets a new line now and then.
 static void progress(int64_t done, int64_t total, double speed) {
     int columns = os_terminal_width(STREAM_ERR);
@@ -69,6 +91,7 @@ static void progress(int64_t done, int64_t total, double speed) {
         return;
     }
     Arena arena = {0};
+    watch_speed(total - done, speed);
     int filled = (int)(done * BAR_WIDTH / total);
     const char *bar = columns < WIDE_TERMINAL
                           ? ""
@@ -93,6 +116,20 @@ static void progress(int64_t done, int64_t total, double speed) {
 const Events *output_events(void) {
     static const Events events = {say, progress};
     return &events;
+}
+
+bool output_confirm(const Cli *cli, const char *change, Error *error) {
+    bool agreed = cli_flag(cli, OPT_YES);
+    write_text(STREAM_ERR, text_format(cli->arena, "This changes %s\n%s", change,
+                                       agreed ? "" : "Go ahead? [y/N] "));
+    char answer = (char)(agreed ? 'y' : to_lower(os_read_answer()));
+    if (!answer)
+        write_text(STREAM_ERR, "\n");
+    if (answer == 'y')
+        return true;
+    error_set(error, STATUS_USAGE, "Nothing was changed, as that needs a yes.");
+    error->id = "not-confirmed";
+    return HINT(error, "Run it again with --yes.");
 }
 
 static Findings by_severity(Arena *arena, Findings findings) {

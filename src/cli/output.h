@@ -12,6 +12,9 @@ const Events *output_events(void);
 void print(const char *format, ...) PRINTF_LIKE(1, 2);
 // From now on -q silences `print` too: for commands that are run for their effect.
 void output_is_optional(void);
+void output_suggest_mirror_if_slow(void);
+// Shows a change outside the environment, and fails unless --yes or the user agrees to it.
+bool output_confirm(const Cli *cli, const char *change, Error *error);
 // Shows the findings so far, errors first, on standard error; with --json they wait for the end.
 void output_findings(Cli *cli);
 // Shows the remaining findings, or the JSON object.

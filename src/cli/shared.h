@@ -11,7 +11,8 @@ bool cli_machine(Cli *cli, Machine *machine, Error *error);
 // This machine, which may be the one described.
 const Machine *cli_host(Cli *cli, const Machine *machine);
 Wishes cli_wishes(const Cli *cli);
-PlaceFlags cli_place_flags(const Cli *cli);
+// With the mirrors that --mirror names, else those that "mirror use" remembered.
+bool cli_place_flags(const Cli *cli, PlaceFlags *flags, Error *error);
 bool cli_net_settings(const Cli *cli, NetSettings *net, Error *error);
 // The goal of `install` with the same options, without needing the Python or touching anything.
 bool cli_planning_goal(Cli *cli, const Machine *machine, Goal *goal, Error *error);

@@ -58,29 +58,28 @@ bool metadata_parse(Arena *arena, const char *text, Metadata *metadata, Error *e
     return true;
 }
 
-static const char *take_csv_field(Arena *arena, const char **cursor) {
-    const char *c = *cursor, *field;
-    if (*c == '"') {
-        Buffer quoted = {.arena = arena};
+// Cuts the field out of the line in place.
+static const char *take_csv_field(char **cursor) {
+    char *field = *cursor, *c = field, *end = field;
+    bool quoted = *c == '"';
+    if (quoted)
         for (c++; *c && (*c != '"' || *++c == '"'); c++)
-            buffer_add_char(&quoted, *c);
-        field = buffer_text(&quoted);
-    } else {
-        field = text_until(arena, c, ",");
-    }
+            *end++ = *c;
     c += strcspn(c, ",");
     *cursor = c + (*c == ',');
+    *(quoted ? end : c) = '\0';
     return field;
 }
 
 Record record_parse(Arena *arena, const char *text) {
-    Record record = {0};
     Strings lines = text_lines(arena, text);
+    Record record = {0};
+    LIST_RESERVE(arena, &record, lines.count);
     EACH (line, lines) {
-        const char *cursor = *line;
-        RecordRow row = {.path = take_csv_field(arena, &cursor)};
-        row.hash = take_csv_field(arena, &cursor);
-        row.size = text_to_number(take_csv_field(arena, &cursor));
+        char *cursor = (char *)*line;
+        RecordRow row = {.path = take_csv_field(&cursor)};
+        row.hash = take_csv_field(&cursor);
+        row.size = text_to_number(take_csv_field(&cursor));
         if (*row.path)
             LIST_PUSH(arena, &record, row);
     }

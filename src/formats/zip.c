@@ -158,8 +158,8 @@ bool zip_list(Arena *arena, const ZipSource *source, ZipMembers *members, Error 
     bool ok = find_directory(&scratch, source, &directory, error);
     uint8_t *entry = arena_alloc(&scratch, ok ? (size_t)directory.size : 0, 1);
     ok = ok && source->read(source->context, directory.start, entry, (size_t)directory.size, error);
-    *members = (ZipMembers){.capacity = ok ? (size_t)directory.count : 0};
-    members->items = NEW_ARRAY(arena, ZipMember, members->capacity);
+    *members = (ZipMembers){0};
+    LIST_RESERVE(arena, members, ok ? (size_t)directory.count : 0);
     int64_t count = 0;
     for (int64_t left = directory.size; ok && left > 0; count++) {
         bool whole =

@@ -76,9 +76,12 @@ bool file_matches_crc(const char *path, int64_t size, uint32_t crc) {
 static bool is_intact(const CacheEntry *entry, bool read_back) {
     Arena scratch = {0};
     bool intact = true;
+    Buffer buffer = {.arena = &scratch};
     for (size_t i = 0; intact && i < entry->files.count; i++) {
         const CachedFile *file = &entry->files.items[i];
-        const char *path = path_join(&scratch, entry->folder, file->path);
+        buffer.size = 0;
+        buffer_format(&buffer, "%s/%s", entry->folder, file->path);
+        const char *path = buffer.data;
         FileInfo info = file_link_info(path);
         intact = info.kind == FILE_REGULAR && info.size == file->size &&
                  ((info.modified == file->modified && !read_back) ||
@@ -89,16 +92,16 @@ static bool is_intact(const CacheEntry *entry, bool read_back) {
 }
 
 const CacheEntry *cache_find(Arena *arena, const Cache *cache, const char *sha256) {
-    Bytes text;
     Error ignored;
-    const char *manifest = sha256 ? entry_path(arena, cache, sha256, "manifest") : NULL;
-    if (!manifest || !file_read(arena, manifest, RECORD_LIMIT, &text, &ignored))
+    if (!sha256)
         return NULL;
-    Strings lines = text_lines(arena, text.data);
+    const char *manifest = entry_path(arena, cache, sha256, "manifest");
+    Strings lines = file_read_lines(arena, manifest, RECORD_LIMIT);
     CacheEntry *entry = NEW(arena, CacheEntry);
     if (!parse_head(arena, cache, sha256, lines, entry) ||
         !text_equal(lines.items[lines.count - 1], "end"))
         return NULL;
+    LIST_RESERVE(arena, &entry->files, lines.count);
     for (size_t i = HEAD_LINES; i + 1 < lines.count; i++) {
         CachedFile file;
         if (!parse_file_line(lines.items[i], &file))
@@ -133,6 +136,15 @@ CacheEntries cache_list(Arena *arena, const Cache *cache) {
     return entries;
 }
 
+static bool save_manifest(const char *folder, const CacheEntry *entry, const char *boot,
+                          Error *error) {
+    Arena scratch = {0};
+    bool ok = file_save(path_join(&scratch, folder, "manifest"),
+                        manifest_text(&scratch, entry, boot), false, error);
+    arena_free(&scratch);
+    return ok;
+}
+
 bool cache_publish(Arena *arena, const Cache *cache, const char *draft, CacheEntry *entry,
                    Error *error) {
     const char *home = entry_path(arena, cache, entry->sha256, "");
@@ -141,8 +153,7 @@ bool cache_publish(Arena *arena, const Cache *cache, const char *draft, CacheEnt
     if (!twin) {
         entry->folder = entry_path(arena, cache, entry->sha256, "files");
         file_remove_all(home);
-        if (file_save(path_join(arena, draft, "manifest"), manifest_text(arena, entry, cache->boot),
-                      false, error) &&
+        if (save_manifest(draft, entry, cache->boot, error) &&
             folder_create_all(path_parent(arena, home), error) && file_rename(draft, home, error))
             return true;
         twin = cache_find(arena, cache, entry->sha256);

@@ -199,13 +199,15 @@ bool fetch_wheels(const Index *index, Offers offers, FetchJob *job, Error *error
 }
 
 void fetch_forget(const Index *index, Offers offers) {
+    Arena *arena = index->arena;
     EACH (offer, offers) {
-        Wheel wheel = wheel_of(index->arena, *offer);
+        Wheel wheel = wheel_of(arena, *offer);
+        const char *lock = cache_work_path(arena, index->cache, wheel.key, ".lock");
         Error ignored;
-        if (file_exists(cache_work_path(index->arena, index->cache, wheel.key, ".part")) &&
-            lock_try(&wheel.lock, cache_work_path(index->arena, index->cache, wheel.key, ".lock"),
-                     &ignored)) {
-            wheel_close(index, index->arena, &wheel, true);
+        bool left = file_exists(lock) ||
+                    file_exists(cache_work_path(arena, index->cache, wheel.key, ".part"));
+        if (left && lock_try(&wheel.lock, lock, &ignored)) {
+            wheel_close(index, arena, &wheel, true);
             lock_release(&wheel.lock);
         }
     }

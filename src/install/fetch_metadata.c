@@ -35,8 +35,8 @@ static bool read_metadata_file(const Index *index, Arena *arena, Offer *offer, E
     for (int attempt = 0; attempt < FETCH_ATTEMPTS; attempt++) {
         Response response;
         Error outage;
-        if (!downloader_get(index->downloader, arena, url, NULL, METADATA_LIMIT, &response,
-                            &outage))
+        if (!downloader_get(index->downloader, arena, (Get){url, .limit = METADATA_LIMIT},
+                            &response, &outage))
             return os_check_interrupt(error);
         if (response.missing)
             return true;

@@ -1,6 +1,7 @@
 #include "install/index.h"
 
 #include "formats/url.h"
+#include "install/mirror_speed.h"
 #include "install/pip.h"
 #include "os/thread.h"
 
@@ -13,6 +14,7 @@ static const char ACCEPT[] =
 typedef struct {
     const char *place; // the index that it belongs to
     const char *url;
+    bool optional; // a mirror has answered already, and only the hashes are wanted
     bool fetched, missing, out_of_reach;
     Links links;
     Error error;
@@ -44,7 +46,8 @@ static bool read_remote_page(Index *index, Arena *arena, Page *page) {
     for (int attempt = 0; attempt < PAGE_ATTEMPTS; attempt++) {
         Response response;
         events_say(index->events, EVENT_DETAIL, "Reading %s", page->url);
-        if (!downloader_get(index->downloader, arena, page->url, ACCEPT, PAGE_LIMIT, &response,
+        if (!downloader_get(index->downloader, arena,
+                            (Get){page->url, PAGE_LIMIT, ACCEPT, page->optional}, &response,
                             &page->error)) {
             page->out_of_reach = page->error.status == STATUS_DOWNLOAD;
             return page->out_of_reach;
@@ -91,11 +94,10 @@ static void note_outage(Index *index, const Page *page) {
     }
 }
 
-static bool load_page(Index *index, const char *place, const char *url, Page **page, Error *error) {
-    *page = page_at(index, place, url);
-    if (!(*page)->fetched && !read_page(index, index->arena, *page, error))
+static bool load_page(Index *index, Page *page, Error *error) {
+    if (!page->fetched && !read_page(index, index->arena, page, error))
         return false;
-    note_outage(index, *page);
+    note_outage(index, page);
     return true;
 }
 
@@ -124,6 +126,7 @@ static void add_torch_urls(Index *index, const Page *page, Offer *offer) {
     const char *own = text_after(
         offer->link.url, text_format(arena, "%s/", url_without_credentials(arena, page->place)));
     const char *path = own ? own : text_following(offer->link.url, "/whl/");
+    offer->mirrored = strings_contain(index->places->mirror_roots, page->place);
     offer->at_root = path && !strchr(path, '/');
     if (!path || url_is_file(offer->link.url))
         return;
@@ -185,8 +188,8 @@ static void add_cached_offers(Index *index, const char *project, Offers *offers)
 
 bool index_loose(Index *index, const char *project, Offers *offers, Error *error) {
     EACH (place, index->places->find_links) {
-        Page *page;
-        if (!load_page(index, *place, *place, &page, error))
+        Page *page = page_at(index, *place, *place);
+        if (!load_page(index, page, error))
             return false;
         add_offers(index, page, project, FROM_LINKS, offers);
     }
@@ -195,7 +198,27 @@ bool index_loose(Index *index, const char *project, Offers *offers, Error *error
     return true;
 }
 
+// Measuring waits until an index is really needed.
+static void choose_mirrors(Index *index) {
+    Places *places = index->places;
+    MirrorSpeeds speeds;
+    Mirrors ranked = {0};
+    Error ignored;
+    if (!places->untested.count || places->offline)
+        return;
+    mirrors_measure(index->arena, places->untested, index->net, index->events, &speeds, &ignored);
+    EACH (result, speeds)
+        if (!result->trouble)
+            LIST_PUSH(index->arena, &ranked, result->mirror);
+    if (ranked.count)
+        events_say(index->events, EVENT_STATUS, "The fastest is %s, at %s/s", ranked.items[0].name,
+                   text_size(index->arena, (int64_t)speeds.items[0].speed));
+    places->untested = (Mirrors){0};
+    places_use_mirrors(index->arena, places, ranked);
+}
+
 static Strings general_places(Index *index) {
+    choose_mirrors(index);
     Places *places = index->places;
     const char *url =
         places->ask_pip && !places->offline ? pip_default_index(index->arena, index->python) : NULL;
@@ -212,30 +235,64 @@ static const char *project_url(Arena *arena, const char *root, const char *proje
     return url_append(arena, root, text_format(arena, "%s/", project));
 }
 
+// Several indexes may list one file. It then takes the hash that the origin gives, and each listing
+// with that hash is a place to fall back on.
+static void join_listings(Arena *arena, Offers offers) {
+    Map firsts = {0};
+    EACH (each, offers) {
+        Offer *offer = *each;
+        const char *key = offer->origin == FROM_TORCH_INDEX
+                              ? path_join(arena, offer->folder, offer->link.file)
+                              : offer->link.file;
+        Offer *first = map_get(&firsts, key);
+        if (!first) {
+            map_put(arena, &firsts, key, offer);
+            continue;
+        }
+        if (offer->link.sha256 && !first->metadata &&
+            (!first->link.sha256 || (first->mirrored && !offer->mirrored))) {
+            first->link.sha256 = offer->link.sha256;
+            first->link.metadata_sha256 = offer->link.metadata_sha256;
+        }
+        if (first->link.sha256 && text_equal(first->link.sha256, offer->link.sha256))
+            strings_add_unique(arena, &first->urls, offer->urls.items[0]);
+    }
+}
+
 bool index_general(Index *index, const char *project, Offers *offers, Error *error) {
     Strings places = general_places(index);
     EACH (place, places) {
-        Page *page;
-        if (!load_page(index, *place, project_url(index->arena, *place, project), &page, error))
+        Page *page = page_at(index, *place, project_url(index->arena, *place, project));
+        if (!load_page(index, page, error))
             return false;
         add_offers(index, page, project, FROM_GENERAL, offers);
     }
+    if (places.count > 1)
+        join_listings(index->arena, *offers);
     return true;
 }
 
 bool index_torch(Index *index, const char *folder, const char *project, Offers *offers,
                  Error *error) {
     Arena *arena = index->arena;
-    EACH (root, index->places->torch_indexes) {
-        Page *page;
+    choose_mirrors(index);
+    Strings roots = index->places->torch_indexes;
+    EACH (root, roots) {
         const char *backend = project_url(arena, *root, folder);
-        if (!load_page(index, *root, project_url(arena, backend, project), &page, error))
+        Page *page = page_at(index, *root, project_url(arena, backend, project));
+        page->optional = offers->count > 0;
+        if (!load_page(index, page, error))
             return false;
-        // Some mirrors have no project pages, only one flat list for each backend.
-        if (page->missing && !load_page(index, *root, backend, &page, error))
-            return false;
+        if (page->missing) { // Some mirrors have no project pages, only one flat list for each
+                             // backend.
+            page = page_at(index, *root, backend);
+            if (!load_page(index, page, error))
+                return false;
+        }
         add_offers(index, page, project, FROM_TORCH_INDEX, offers);
     }
+    if (roots.count > 1)
+        join_listings(arena, *offers);
     return true;
 }
 

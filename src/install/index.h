@@ -16,6 +16,7 @@ typedef struct {
     Strings urls;       // where to fetch it, best first; none for one that is only in the cache
     const char *folder; // the name of the folder that holds it
     bool at_root;       // of PyTorch's index, so listed for every backend
+    bool mirrored;
     // Learnt later, by fetch.h:
     const Metadata *metadata;
     const CacheEntry *entry;

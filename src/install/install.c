@@ -1,6 +1,7 @@
 #include "install/install.h"
 
 #include "formats/url.h"
+#include "install/cache_prune.h"
 #include "install/fetch.h"
 #include "install/pip.h"
 #include "install/venv.h"
@@ -269,7 +270,10 @@ Status install_run(Arena *arena, InstallJob *job, InstallResult *result, Finding
     install.index = (Index){arena,     places,
                             &job->net, downloader_open(arena, &job->net, job->events),
                             cache,     .events = job->events};
+    Lock cache_in_use;
+    cache_enter(arena, cache, &cache_in_use);
     Status status = install_locked(&install);
+    lock_release(&cache_in_use);
     downloader_close(install.index.downloader);
     journal_close(&install.journal);
     return status;

@@ -73,8 +73,7 @@ bool journal_revert(const Journal *journal, const Change *change, Error *error) 
 bool journal_apply(const Journal *journal, const Change *change, StagedFiles files, Error *error) {
     crash_point();
     if (!folder_create_all(journal->folder, error) ||
-        (files.count &&
-         !unflushed_save(journal->arena, unflushed_path(journal, change), files, error)) ||
+        (files.count && !unflushed_save(unflushed_path(journal, change), files, error)) ||
         !change_save(journal->arena, journal_path(journal, PENDING), change, error))
         return false;
     crash_point();

@@ -8,7 +8,7 @@
 #include "os/layout.h"
 #include "os/system.h"
 
-enum { SETTINGS_LIMIT = 1 << 20 };
+enum { SETTINGS_LIMIT = 1 << 20, MOST_MIRRORS = 2 };
 
 static const char *variable(Arena *arena, const char *name) {
     return text_or(os_variable(arena, name), NULL);
@@ -36,6 +36,52 @@ Strings places_torch_indexes(Arena *arena, const Catalog *catalog, Strings flags
                   catalog_has_backend(catalog, path_name(root)) ? path_parent(arena, root) : root);
     }
     return roots;
+}
+
+static bool serves(const Places *places, const Mirror *mirror) {
+    return text_equal(mirror->content, "torch")
+               ? places->torch_indexes.count > 0
+               : text_equal(mirror->content, "general") && places->ask_pip;
+}
+
+static Strings first_urls(Arena *arena, const Places *places, Mirrors mirrors,
+                          const char *content) {
+    Strings urls = {0};
+    EACH (mirror, mirrors)
+        if (text_equal(mirror->content, content) && serves(places, mirror) &&
+            urls.count < MOST_MIRRORS)
+            strings_add_unique(arena, &urls, mirror->url);
+    return urls;
+}
+
+void places_use_mirrors(Arena *arena, Places *places, Mirrors mirrors) {
+    Strings roots = first_urls(arena, places, mirrors, "torch"),
+            general = first_urls(arena, places, mirrors, "general");
+    EACH (root, roots)
+        if (!strings_contain(places->torch_indexes, *root))
+            LIST_PUSH(arena, &places->mirror_roots, *root);
+    EACH (root, places->torch_indexes)
+        strings_add_unique(arena, &roots, *root);
+    places->torch_indexes = roots;
+    places->ask_pip &= !general.count;
+    strings_extend(arena, &general, places->general);
+    places->general = general;
+}
+
+static void gather_mirrors(Arena *arena, const PlaceFlags *flags, Places *places,
+                           NetSettings *net) {
+    EACH (mirror, flags->mirrors) {
+        if (mirror->connections > 0)
+            LIST_PUSH(arena, &net->host_limits,
+                      (HostLimit){url_origin(arena, mirror->url), mirror->connections});
+        if (flags->fastest && serves(places, mirror))
+            LIST_PUSH(arena, &places->untested, *mirror);
+    }
+    if (!flags->fastest)
+        places_use_mirrors(arena, places, flags->mirrors);
+    else if (places->torch_indexes.count) // It may be faster than any mirror.
+        LIST_PUSH(arena, &places->untested,
+                  (Mirror){"origin", "torch", .url = places->torch_indexes.items[0]});
 }
 
 bool places_lack_torch_index(Arena *arena, const Places *places) {
@@ -171,6 +217,7 @@ bool places_gather(Arena *arena, const Catalog *catalog, const PlaceFlags *flags
     PipSettings settings = read_pip_settings(arena, environment, findings);
     gather_general(&settings, flags, places);
     add_urls(arena, &places->find_links, setting(&settings, "PIP_FIND_LINKS", "find-links"));
+    gather_mirrors(arena, flags, places, net);
     net->offline = flags->offline;
     net->ca_file = text_or(net->ca_file, find_certificates(&settings));
     net->proxy = text_or(net->proxy, setting(&settings, "PIP_PROXY", "proxy"));

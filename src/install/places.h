@@ -3,6 +3,7 @@
 
 #include "base/finding.h"
 #include "machine/python.h"
+#include "mirror/mirrors.h"
 #include "net/downloader.h"
 
 typedef struct {
@@ -11,16 +12,22 @@ typedef struct {
     Strings find_links;    // folders and pages
     bool ask_pip;          // nothing names a general index, so pip's default is it
     bool offline;
+    Strings mirror_roots; // those of `torch_indexes` that are mirrors
+    Mirrors untested;     // to be ranked and used when an index is first needed
 } Places;
 
 typedef struct {
     Strings torch_indexes, find_links;
     const char *index_url;
     bool offline;
+    Mirrors mirrors; // those that the user opted into
+    bool fastest;    // rank them by speed, not as given
 } PlaceFlags;
 
 // The roots that the flags, TORCHUP_TORCH_INDEX or the catalog give. Touches no file.
 Strings places_torch_indexes(Arena *arena, const Catalog *catalog, Strings flags);
+// Puts the first few mirrors before PyTorch's index, and in place of pip's default one.
+void places_use_mirrors(Arena *arena, Places *places, Mirrors mirrors);
 // Whether the general index is the only place left that could have torch.
 bool places_lack_torch_index(Arena *arena, const Places *places);
 // Also fills in what `net` leaves open: certificates, proxy and logins.

@@ -10,13 +10,14 @@
 #include "os/system.h"
 #include "os/thread.h"
 
-enum { SCRIPT_LIMIT = 16 << 20, FILES_PER_JOB = 256 };
+enum { SCRIPT_LIMIT = 16 << 20, FILES_PER_JOB = 256, USUAL_EXTRA_FILES = 8 };
 
 // Records of how a package was installed, which a wheel has no say in.
 static const char OWN_RECORDS[] = "RECORD,INSTALLER,REQUESTED,direct_url.json";
 
 typedef struct {
     Arena *arena;
+    Arena *scratch; // for the wheel at hand
     const Environment *environment;
     StagedFiles *files;
     Map places; // each path's number among the files
@@ -45,7 +46,7 @@ static bool place(Layout *layout, const char *path, StagedFile file, const char 
         LIST_PUSH(arena, layout->files, file);
     }
     layout->files->items[*number] = file;
-    LIST_PUSH(arena, &layout->record,
+    LIST_PUSH(layout->scratch, &layout->record,
               (RecordRow){path_relative(arena, path, layout->site), hash, hash ? file.size : -1});
     return true;
 }
@@ -63,9 +64,7 @@ static const char *read_info(Layout *layout, const char *name) {
     Error ignored;
     const char *path = text_format(layout->arena, "%s/%s/%s", layout->wheel->entry->folder,
                                    path_name(layout->info), name);
-    return file_read(layout->arena, path, RECORD_LIMIT, &text, &ignored)
-               ? text_decode(layout->arena, text)
-               : "";
+    return file_read(layout->scratch, path, RECORD_LIMIT, &text, &ignored) ? text.data : "";
 }
 
 static const char *destination_of(Layout *layout, const char *member, bool *is_script) {
@@ -89,12 +88,13 @@ static bool place_member(Layout *layout, const CachedFile *member) {
     Arena *arena = layout->arena;
     bool is_script;
     const char *path = destination_of(layout, member->path, &is_script),
-               *source = path_join(arena, layout->wheel->entry->folder, member->path);
+               *folder = layout->wheel->entry->folder;
     if (text_lists(OWN_RECORDS, text_or(path_below(path, layout->info), "/")))
         return true;
     Bytes script;
     if (is_script && member->size < SCRIPT_LIMIT) {
-        if (!file_read(arena, source, SCRIPT_LIMIT, &script, layout->error))
+        if (!file_read(arena, path_join(arena, folder, member->path), SCRIPT_LIMIT, &script,
+                       layout->error))
             return false;
         if (text_starts(script.data, "#!python"))
             script = os_script_with_python(arena, layout->environment->python.path,
@@ -104,7 +104,8 @@ static bool place_member(Layout *layout, const CachedFile *member) {
     StagedFile file = {.size = member->size,
                        .crc = member->crc,
                        .executable = member->executable,
-                       .source = source};
+                       .folder = folder,
+                       .member = member->path};
     return place(layout, path, file, text_or(map_get(&layout->hashes, member->path), ""));
 }
 
@@ -154,7 +155,9 @@ static Strings script_names(Layout *layout, const char *name) {
 
 static bool place_entry_points(Layout *layout) {
     Ini ini;
-    if (!ini_parse(layout->arena, read_info(layout, "entry_points.txt"), "=", &ini, layout->error))
+    if (!ini_parse(layout->arena,
+                   text_decode(layout->arena, text_bytes(read_info(layout, "entry_points.txt"))),
+                   "=", &ini, layout->error))
         return CONTEXT(layout->error, "in its entry_points.txt");
     EACH (entry, ini) {
         Strings names = text_lists("console_scripts,gui_scripts", entry->section)
@@ -185,7 +188,10 @@ static bool place_records(Layout *layout) {
     const char *path = path_join(arena, layout->info, "RECORD");
     LIST_PUSH(arena, &layout->record,
               (RecordRow){path_relative(arena, path, layout->site), "", -1});
-    return ok && place_content(layout, path, text_bytes(record_text(arena, layout->record)), false);
+    return ok &&
+           place_content(layout, path,
+                         text_bytes(text_copy(arena, record_text(layout->scratch, layout->record))),
+                         false);
 }
 
 static bool place_wheel(Layout *layout, const StagedWheel *wheel) {
@@ -206,9 +212,9 @@ static bool place_wheel(Layout *layout, const StagedWheel *wheel) {
     layout->info = path_join(arena, layout->site, layout->info);
     layout->record = (Record){0};
     layout->hashes = (Map){0};
-    Record shipped = record_parse(arena, read_info(layout, "RECORD"));
+    Record shipped = record_parse(layout->scratch, read_info(layout, "RECORD"));
     EACH (row, shipped)
-        map_put(arena, &layout->hashes, row->path, row->hash);
+        map_put(layout->scratch, &layout->hashes, row->path, row->hash);
     EACH (member, wheel->entry->files)
         if (!place_member(layout, member))
             return false;
@@ -218,9 +224,16 @@ static bool place_wheel(Layout *layout, const StagedWheel *wheel) {
 bool stage_plan(Arena *arena, const Environment *environment, StagedWheels wheels,
                 StagedFiles *files, Error *error) {
     *files = (StagedFiles){0};
-    Layout layout = {.arena = arena, .environment = environment, .files = files, .error = error};
+    size_t count = 0;
+    EACH (wheel, wheels)
+        count += wheel->entry->files.count + USUAL_EXTRA_FILES;
+    LIST_RESERVE(arena, files, count);
+    Arena scratch = {0};
+    Layout layout = {arena, &scratch, environment, files, .error = error};
     EACH (wheel, wheels) {
-        if (!place_wheel(&layout, wheel)) {
+        bool ok = place_wheel(&layout, wheel);
+        arena_free(&scratch);
+        if (!ok) {
             error->id = "bad-wheel";
             return CONTEXT(error, "%s is refused", wheel->entry->file);
         }
@@ -246,9 +259,10 @@ static bool write_some(void *context, size_t job, Arena *arena, Error *error) {
                    *folder = path_parent(&scratch, path);
         ok = text_equal(folder, made) || folder_create_all(folder, error);
         made = folder;
-        if (ok && file->source)
-            ok = file_share(file->source, path, file->executable) ||
-                 file_copy(file->source, path, file->executable, error);
+        const char *source = file->member ? path_join(&scratch, file->folder, file->member) : NULL;
+        if (ok && source)
+            ok = file_share(source, path, file->executable) ||
+                 file_copy(source, path, file->executable, error);
         else if (ok)
             ok = file_save(path, file->content, file->executable, error);
     }

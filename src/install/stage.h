@@ -19,7 +19,7 @@ typedef struct {
     int64_t size;
     uint32_t crc;
     bool executable;
-    const char *source; // in the cache; NULL for a file that torchup writes
+    const char *folder, *member; // its place in the cache; NULL for a file that torchup writes
     Bytes content;
 } StagedFile;
 

@@ -6,17 +6,23 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { USUAL_LINE = 160 };
+
 static const char MAGIC[] = "torchup-unflushed 1\n", PACKAGE[] = "package ";
 
-bool unflushed_save(Arena *arena, const char *path, StagedFiles files, Error *error) {
-    Buffer text = {.arena = arena};
-    buffer_format(&text, "%s%s\n", MAGIC, os_boot_id(arena));
+bool unflushed_save(const char *path, StagedFiles files, Error *error) {
+    Arena scratch = {0};
+    Buffer text = {.arena = &scratch};
+    buffer_reserve(&text, files.count * USUAL_LINE);
+    buffer_format(&text, "%s%s\n", MAGIC, os_boot_id(&scratch));
     EACH (file, files) {
         if (file == files.items || !text_equal(file->owner, file[-1].owner))
             buffer_format(&text, "%s%s\n", PACKAGE, file->owner);
         buffer_format(&text, "%" PRId64 " %08" PRIx32 " %s\n", file->size, file->crc, file->path);
     }
-    return file_save_durably(path, buffer_bytes(&text), error);
+    bool ok = file_save_durably(path, buffer_bytes(&text), error);
+    arena_free(&scratch);
+    return ok;
 }
 
 // What follows the first line, or "".

@@ -4,7 +4,7 @@
 
 #include "install/stage.h"
 
-bool unflushed_save(Arena *arena, const char *path, StagedFiles files, Error *error);
+bool unflushed_save(const char *path, StagedFiles files, Error *error);
 // Whether the list is there and from an earlier boot.
 bool unflushed_is_due(Arena *arena, const char *path);
 // The packages below `root` that lost data. Those that were replaced or edited since are passed

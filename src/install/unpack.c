@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-// Threads wait for the network and the disk, so a few more than the cores keep those busy.
-enum { SPARE_THREADS = 2, MOST_THREADS = 16, BATCH_BYTES = 1 << 20, BATCH_FILES = 64 };
+// Threads wait for the network and the disk, so one more than the cores keeps those busy.
+enum { SPARE_THREADS = 1, MOST_THREADS = 16, BATCH_BYTES = 1 << 20, BATCH_FILES = 64 };
 
 typedef struct {
     Unpacking *report;

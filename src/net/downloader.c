@@ -3,7 +3,7 @@
 #include "formats/url.h"
 #include "os/system.h"
 
-enum { WAIT_MS = 100 };
+enum { WAIT_MS = 100, OPTIONAL_SECONDS = 5 };
 
 Downloader *downloader_open(Arena *arena, const NetSettings *settings, const Events *events) {
     Downloader *downloader = NEW(arena, Downloader);
@@ -75,6 +75,8 @@ static Download *download_new(Downloader *downloader) {
     Download *download = NEW(&arena, Download);
     download->arena = arena;
     download->downloader = downloader;
+    download->timeout = downloader->settings->timeout;
+    download->retries = downloader->settings->retries;
     return download;
 }
 
@@ -121,15 +123,19 @@ static bool wait_a_while(Download *download, Error *error) {
     return false;
 }
 
-bool downloader_get(Downloader *downloader, Arena *arena, const char *url, const char *accept,
-                    size_t limit, Response *response, Error *error) {
+bool downloader_get(Downloader *downloader, Arena *arena, Get get, Response *response,
+                    Error *error) {
     Download *download = download_new(downloader);
     download->in_memory = true;
-    download->accept = accept;
-    download->limit = limit;
+    download->get = get;
+    if (get.optional) {
+        download->retries = 0;
+        download->timeout =
+            download->timeout < OPTIONAL_SECONDS ? download->timeout : OPTIONAL_SECONDS;
+    }
     download->body.arena = &download->arena;
     monitor_enter(downloader->monitor);
-    bool listed = enlist(download, STRINGS(arena, url), error), ok = listed;
+    bool listed = enlist(download, STRINGS(arena, get.url), error), ok = listed;
     while (ok && !download->complete)
         ok = wait_a_while(download, error);
     if (listed)
@@ -139,7 +145,7 @@ bool downloader_get(Downloader *downloader, Arena *arena, const char *url, const
     if (ok) {
         response->body = (Bytes){text_copy_n(arena, download->body.data, download->body.size),
                                  download->body.size};
-        response->url = url_without_credentials(arena, text_or(download->final_url, url));
+        response->url = url_without_credentials(arena, text_or(download->final_url, get.url));
     }
     download_free(download);
     return ok || response->missing;
@@ -216,6 +222,7 @@ bool download_read(void *context, int64_t offset, void *bytes, size_t size, Erro
     Download *download = context;
     Range range = {offset, offset + (int64_t)size};
     monitor_enter(download->downloader->monitor);
+    download->being_read = download->wants_all;
     bool ok = has_arrived(download, range) || await_range(download, range, error);
     monitor_leave(download->downloader->monitor);
     return ok && spool_read(&download->spool, offset, bytes, size, error);

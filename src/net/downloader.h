@@ -39,9 +39,16 @@ typedef struct {
     bool missing;    // the server has no such thing; this is no failure
 } Response;
 
-// Fetches a small file whole. One larger than `limit` is STATUS_USAGE.
-bool downloader_get(Downloader *downloader, Arena *arena, const char *url, const char *accept,
-                    size_t limit, Response *response, Error *error);
+typedef struct {
+    const char *url;
+    size_t limit;       // a larger file is STATUS_USAGE
+    const char *accept; // may be NULL
+    bool optional;      // worth only one short try
+} Get;
+
+// Fetches a small file whole.
+bool downloader_get(Downloader *downloader, Arena *arena, Get get, Response *response,
+                    Error *error);
 
 // Opens or resumes the file at `path`, which the caller must have to itself, and learns its size.
 // `pinned` says that a hash will tell if the file has changed, so the server need not be asked.

@@ -7,9 +7,10 @@ enum {
     FIRST_RANGE = 64 * 1024,
     SMALLEST_RANGE = 256 * 1024,
     USUAL_RANGE = 1 << 20,
-    LARGEST_RANGE = 32 << 20,
+    LARGEST_RANGE = 16 << 20,
     RANGES_PER_FILE = 64, // bounds what is in flight, and so lost, when torchup is killed
     RANGE_SECONDS = 4,
+    LONGEST_LEAD = 32 << 20,
     CRAWL_SECONDS = 3,
     CRAWL_FACTOR = 20,
     CRAWL_SPEED = 4096,
@@ -81,10 +82,17 @@ static void schedule(Downloader *downloader, double now) {
     for (Download *download = downloader->downloads; download; download = download->next)
         if (!download->failed && !download->closing)
             serve_demands(download, now);
-    for (Download *download = downloader->downloads; download; download = download->next)
-        while (download->wants_all && !download->failed && !download->closing &&
+    // On a line that is faster than unpacking, running far ahead only fills the disk.
+    int64_t unread = 0;
+    for (Download *download = downloader->downloads; download; download = download->next) {
+        if (!download->wants_all || download->failed || download->closing)
+            continue;
+        if (!download->being_read)
+            unread += download->spool.size - spool_missing_bytes(&download->spool);
+        while ((download->being_read || unread < LONGEST_LEAD) &&
                start_range(download, next_unclaimed(download, 0), now))
             continue;
+    }
 }
 
 // Far slower than the host's other connections, or than any usable line. A new one may do better.
@@ -108,7 +116,7 @@ static void review_transfer(Transfer *transfer, double now) {
     bool limited = downloader->settings->rate > 0; // Then we are the ones who slow it down.
     if (transfer->download->closing || transfer->download->failed)
         transfer->needless = true;
-    else if (now - transfer->last_byte > downloader->settings->timeout &&
+    else if (now - transfer->last_byte > transfer->download->timeout &&
              (!limited || now - downloader->last_byte > 1))
         transfer->trouble = "the server stopped sending";
     else if (!limited && is_crawling(transfer, now))

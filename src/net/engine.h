@@ -32,19 +32,20 @@ struct Download {
     Downloader *downloader;
     Download *next;
     LIST(Source) sources;
-    int transfers;
+    int timeout, retries, transfers;
     bool closing, failed, missing;
     Error error;
     // A small file, fetched whole into memory:
     bool in_memory, complete;
-    const char *accept, *final_url;
-    size_t limit;
+    Get get;
+    const char *final_url;
     Buffer body;
     int crawls; // transfers dropped as too slow that could not have been resumed
     // A large one:
     Spool spool;
     bool pinned, confirmed; // confirmed: the size can be relied on
     bool wants_all;
+    bool being_read; // since all of it was wanted
     Demand *demands;
 };
 

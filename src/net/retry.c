@@ -88,7 +88,7 @@ void source_note_failure(Transfer *transfer, CURLcode code, int status, double r
         source->failures++;
         source->failed_at = now;
     }
-    int retries = download->downloader->settings->retries;
+    int retries = download->retries;
     if (!source->host->answered && retries > RETRIES_FOR_A_SILENT_HOST)
         retries = RETRIES_FOR_A_SILENT_HOST;
     if (trouble > TROUBLE_PUSHBACK || source->failures > retries) {

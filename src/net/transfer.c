@@ -170,15 +170,16 @@ static bool take_file_bytes(Transfer *transfer, Bytes bytes) {
 static bool take_memory_bytes(Transfer *transfer, Bytes bytes) {
     Download *download = transfer->download;
     monitor_enter(download->downloader->monitor);
-    bool fits = download->body.size + bytes.size <= download->limit &&
-                info_of(transfer, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) <= (int64_t)download->limit;
+    bool fits =
+        download->body.size + bytes.size <= download->get.limit &&
+        info_of(transfer, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T) <= (int64_t)download->get.limit;
     if (fits) {
         buffer_add_n(&download->body, bytes.data, bytes.size);
         transfer->source->host->received += (int64_t)bytes.size;
     } else {
         Error error;
         error_set(&error, STATUS_USAGE, "%s is larger than the limit of %d MiB.",
-                  transfer->source->url, (int)(download->limit >> 20));
+                  transfer->source->url, (int)(download->get.limit >> 20));
         download_fail(download, &error);
     }
     monitor_leave(download->downloader->monitor);
@@ -270,7 +271,7 @@ void transfer_start(Download *download, Source *source, Range range) {
     SET(WRITEDATA, transfer);
     if (download->in_memory) {
         transfer->headers = downloader->curl.slist_append(
-            NULL, text_format(&arena, "Accept: %s", text_or(download->accept, "*/*")));
+            NULL, text_format(&arena, "Accept: %s", text_or(download->get.accept, "*/*")));
         SET(HTTPHEADER, transfer->headers);
         SET(ACCEPT_ENCODING, "");
     } else {

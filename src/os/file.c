@@ -82,10 +82,22 @@ static bool keep_piece(void *context, Bytes piece, Error *error) {
 
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *content, Error *error) {
     Reading reading = {{.arena = arena}, path, limit};
+    int64_t size = file_info(path).size; // A pipe's and /proc's say nothing.
+    buffer_reserve(&reading.buffer, (uint64_t)size <= limit ? (size_t)size : 0);
     if (!file_stream(path, keep_piece, &reading, error))
         return false;
     *content = buffer_bytes(&reading.buffer);
     return true;
+}
+
+Strings file_read_lines(Arena *arena, const char *path, size_t limit) {
+    Arena scratch = {0};
+    Bytes content;
+    Error ignored;
+    Strings lines =
+        text_lines(arena, file_read(&scratch, path, limit, &content, &ignored) ? content.data : "");
+    arena_free(&scratch);
+    return lines;
 }
 
 char *file_read_small(Arena *arena, const char *path) {
@@ -96,24 +108,29 @@ char *file_read_small(Arena *arena, const char *path) {
                : NULL;
 }
 
-static bool save(const char *path, Bytes content, bool executable, bool flush, Error *error) {
+bool file_save(const char *path, Bytes content, bool executable, Error *error) {
     File file;
+    file_remove(path); // It may be a hard link, whose other names must keep their data.
     if (!file_create(&file, path, executable, error))
         return false;
-    bool ok = file_write(&file, content.data, content.size, error) &&
-              (!flush || file_flush(&file, error));
+    bool ok = file_write(&file, content.data, content.size, error);
     return file_close(&file, ok ? error : NULL) && ok;
 }
 
-bool file_save(const char *path, Bytes content, bool executable, Error *error) {
-    file_remove(path); // It may be a hard link, whose other names must keep their data.
-    return save(path, content, executable, false, error);
+static bool save_draft(const char *draft, const char *like, Bytes content, Error *error) {
+    File file;
+    if (!file_create(&file, draft, false, error))
+        return false;
+    file_copy_permissions(&file, like);
+    bool ok = file_write(&file, content.data, content.size, error) && file_flush(&file, error);
+    return file_close(&file, ok ? error : NULL) && ok;
 }
 
 bool file_save_durably(const char *path, Bytes content, Error *error) {
     Arena arena = {0};
+    path = text_or(file_real_path(&arena, path), path);
     const char *draft = text_format(&arena, "%s.new", path);
-    bool ok = save(draft, content, false, true, error) && file_rename(draft, path, error);
+    bool ok = save_draft(draft, path, content, error) && file_rename(draft, path, error);
     if (ok)
         folder_flush(path_parent(&arena, path));
     else

@@ -30,6 +30,8 @@ FileInfo file_link_info(const char *path);
 bool file_is_program(const char *path);
 // With links resolved; NULL if there is no such file.
 char *file_real_path(Arena *arena, const char *path);
+// How many names the file has.
+int64_t file_link_count(const char *path);
 // Equal for existing paths on one volume.
 uint64_t file_volume(const char *path);
 // Free bytes on the volume of an existing path, or -1.
@@ -44,6 +46,8 @@ bool file_open_sparse(File *file, const char *path, Error *error);
 bool file_read_at(File *file, int64_t offset, void *bytes, size_t size, size_t *got, Error *error);
 bool file_write(File *file, const void *bytes, size_t size, Error *error);
 bool file_write_at(File *file, int64_t offset, const void *bytes, size_t size, Error *error);
+// Gives it the permissions of the file at `like`, if there is one.
+void file_copy_permissions(File *file, const char *like);
 bool file_flush(File *file, Error *error);
 // Reports a write that failed late. `error` may be NULL.
 bool file_close(File *file, Error *error);
@@ -86,10 +90,12 @@ char *file_absolute_path(Arena *arena, const char *path);
 bool file_read_fully(File *file, int64_t offset, void *bytes, size_t size, Error *error);
 // Reads the whole file, NUL-terminated, and refuses one larger than `limit`.
 bool file_read(Arena *arena, const char *path, size_t limit, Bytes *content, Error *error);
+// Its lines; none if it cannot be read.
+Strings file_read_lines(Arena *arena, const char *path, size_t limit);
 // A small file's trimmed text, or NULL.
 char *file_read_small(Arena *arena, const char *path);
 bool file_save(const char *path, Bytes content, bool executable, Error *error);
-// Replaces the file whole or not at all, and flushes it to disk.
+// Replaces the file whole or not at all, and flushes it to disk. A link to it stays a link.
 bool file_save_durably(const char *path, Bytes content, Error *error);
 // Hands the file to `consume` piece by piece.
 typedef bool (*Consumer)(void *context, Bytes piece, Error *error);

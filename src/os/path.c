@@ -63,7 +63,9 @@ const char *path_below(const char *path, const char *folder) {
     return *rest == '/' ? rest + 1 : NULL;
 }
 
-char *path_relative(Arena *arena, const char *path, const char *folder) {
+const char *path_relative(Arena *arena, const char *path, const char *folder) {
+    if (path_below(path, folder))
+        return path_below(path, folder);
     const char *up = "";
     while (!path_below(path, folder) && strlen(folder) > root_length(folder)) {
         folder = path_parent(arena, folder);

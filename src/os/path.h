@@ -14,4 +14,4 @@ char *path_tidy(Arena *arena, const char *path);
 // `path` relative to `folder`, or NULL if it is not below it. Both must be tidy.
 const char *path_below(const char *path, const char *folder);
 // The way from `folder` to `path`, with ".." where needed. Both must be tidy and share a root.
-char *path_relative(Arena *arena, const char *path, const char *folder);
+const char *path_relative(Arena *arena, const char *path, const char *folder);

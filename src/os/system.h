@@ -28,6 +28,7 @@ const char *os_shell_name(Arena *arena);
 const char *os_variable(Arena *arena, const char *name);
 const char *os_home_folder(Arena *arena);
 const char *os_cache_folder(Arena *arena);
+const char *os_settings_folder(Arena *arena);
 // The absolute folders on PATH.
 Strings os_path_folders(Arena *arena);
 // Between the system's separators and "/".
@@ -58,6 +59,8 @@ bool os_check_interrupt(Error *error);
 _Noreturn void os_die(void);
 
 void os_print(Stream stream, const char *text);
+// The first character of a line that the user types, or 0 if there is no terminal to type at.
+char os_read_answer(void);
 // The terminal's width, or 0 if the stream is not one.
 int os_terminal_width(Stream stream);
 

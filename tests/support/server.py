@@ -5,6 +5,8 @@ import hashlib
 import html
 import json
 import re
+import ssl
+import subprocess
 import threading
 import time
 import urllib.parse
@@ -143,3 +145,15 @@ def anchor(entry):
     if entry["requires-python"]:
         text += f' data-requires-python="{html.escape(entry["requires-python"])}"'
     return f"{text}{' data-yanked' * entry['yanked']}>{entry['filename']}</a><br>\n"
+
+
+def certificate(folder, name):
+    key, public = folder / f"{name}.key", folder / f"{name}.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
+    command += " -addext subjectAltName=IP:127.0.0.1,DNS:127.0.0.1"
+    subprocess.run(
+        [*command.split(), "-keyout", key, "-out", public], check=True, capture_output=True
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(public, key)
+    return context, public

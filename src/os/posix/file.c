@@ -60,6 +60,11 @@ char *file_real_path(Arena *arena, const char *path) {
     return copy;
 }
 
+int64_t file_link_count(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? (int64_t)status.st_nlink : 0;
+}
+
 uint64_t file_volume(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 ? status.st_dev : 0;
@@ -113,6 +118,12 @@ bool file_write_at(File *file, int64_t offset, const void *bytes, size_t size, E
     return true;
 }
 
+void file_copy_permissions(File *file, const char *like) {
+    struct stat status;
+    if (stat(like, &status) == 0)
+        fchmod((int)file->handle, status.st_mode & 0777);
+}
+
 bool file_flush(File *file, Error *error) {
     return fsync((int)file->handle) == 0 || errno == EINVAL ||
            fail_errno(error, STATUS_WRITE, "write", file->path);
@@ -136,7 +147,10 @@ static bool reflink(const char *from, const char *to, bool executable) {
     Error ignored;
     if (unsupported || !file_open(&source, from, &ignored))
         return false;
-    bool ok = file_create(&target, to, executable, &ignored);
+    // Never an existing file: it may be a link to another of the cache's.
+    target =
+        (File){open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666), to};
+    bool ok = target.handle >= 0;
     if (ok) {
         // FICLONE, which the oldest supported headers lack.
         ok = ioctl((int)target.handle, _IOW(0x94, 9, int), (int)source.handle) == 0;
@@ -153,7 +167,7 @@ static bool reflink(const char *from, const char *to, bool executable) {
 #endif
 
 bool file_share(const char *from, const char *to, bool executable) {
-    return !file_exists(to) && (reflink(from, to, executable) || link(from, to) == 0);
+    return reflink(from, to, executable) || link(from, to) == 0;
 }
 
 bool file_in_use(const char *path) {

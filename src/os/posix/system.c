@@ -103,11 +103,17 @@ const char *os_home_folder(Arena *arena) {
     return user ? text_copy(arena, user->pw_dir) : "/";
 }
 
-const char *os_cache_folder(Arena *arena) {
-    const char *base = os_variable(arena, "XDG_CACHE_HOME");
+static const char *xdg_folder(Arena *arena, const char *variable, const char *below_home) {
+    const char *base = os_variable(arena, variable);
     if (!base || !path_is_absolute(base))
-        base = path_join(arena, os_home_folder(arena), ".cache");
+        base = path_join(arena, os_home_folder(arena), below_home);
     return path_join(arena, base, "torchup");
+}
+
+const char *os_cache_folder(Arena *arena) { return xdg_folder(arena, "XDG_CACHE_HOME", ".cache"); }
+
+const char *os_settings_folder(Arena *arena) {
+    return xdg_folder(arena, "XDG_DATA_HOME", ".local/share");
 }
 
 Strings os_path_folders(Arena *arena) {
@@ -183,6 +189,13 @@ void os_print(Stream stream, const char *text) {
     FILE *file = stream == STREAM_OUT ? stdout : stderr;
     fputs(text, file);
     fflush(file);
+}
+
+char os_read_answer(void) {
+    char line[64] = "";
+    if (isatty(STDIN_FILENO) && !fgets(line, sizeof line, stdin))
+        return '\n';
+    return line[0];
 }
 
 int os_terminal_width(Stream stream) {

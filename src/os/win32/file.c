@@ -134,6 +134,11 @@ char *file_real_path(Arena *arena, const char *path) {
     return text_copy(arena, wide_to_path(arena, real));
 }
 
+int64_t file_link_count(const char *path) {
+    BY_HANDLE_FILE_INFORMATION facts;
+    return ask_by_handle(path, &facts) ? facts.nNumberOfLinks : 0;
+}
+
 uint64_t file_volume(const char *path) {
     BY_HANDLE_FILE_INFORMATION facts;
     return ask_by_handle(path, &facts) ? facts.dwVolumeSerialNumber : 0;
@@ -207,6 +212,9 @@ bool file_write_at(File *file, int64_t offset, const void *bytes, size_t size, E
     }
     return true;
 }
+
+// It inherits its folder's, as the other did.
+void file_copy_permissions(File *file, const char *like) { (void)file, (void)like; }
 
 bool file_flush(File *file, Error *error) {
     return FlushFileBuffers(handle_of(file->handle)) ||

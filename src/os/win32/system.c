@@ -114,11 +114,15 @@ const char *os_home_folder(Arena *arena) {
     return os_portable_path(arena, text_or(os_variable(arena, "USERPROFILE"), "C:/"));
 }
 
-const char *os_cache_folder(Arena *arena) {
+const char *os_settings_folder(Arena *arena) {
     return path_join(
         arena,
         os_portable_path(arena, text_or(os_variable(arena, "LOCALAPPDATA"), os_home_folder(arena))),
-        "torchup/cache");
+        "torchup");
+}
+
+const char *os_cache_folder(Arena *arena) {
+    return path_join(arena, os_settings_folder(arena), "cache");
 }
 
 Strings os_path_folders(Arena *arena) {
@@ -195,6 +199,13 @@ void os_print(Stream stream, const char *text) {
          left -= count)
         wide += count;
     arena_free(&arena);
+}
+
+char os_read_answer(void) {
+    char line[64] = "";
+    DWORD count;
+    ReadConsoleA(GetStdHandle(STD_INPUT_HANDLE), line, sizeof line, &count, NULL);
+    return line[0];
 }
 
 int os_terminal_width(Stream stream) {

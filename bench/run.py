@@ -1,0 +1,172 @@
+"""Measures torchup against uv and pip, on real wheels from nginx on loopback.
+
+Usage: run.py [plan] [install] [throttled] [scale]. With no name, all of them run.
+"""
+
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from support import real
+
+BUILD = Path(__file__).parents[1] / "build"
+WORK = BUILD / "bench"
+ENV = WORK / "env"
+TORCHUP = BUILD / "torchup"
+THROTTLE = "10m"
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Sample:
+    wall: float
+    cpu: float
+    peak_mib: float
+
+
+def measure(command: Command) -> Sample:
+    # A child's peak starts at its parent's, so the small GNU time stands between.
+    report = WORK / "time.txt"
+    variables = {"PATH": os.environ["PATH"], "HOME": str(WORK), "PIP_CONFIG_FILE": os.devnull}
+    variables["TORCHUP_CACHE"] = str(WORK / "cache-torchup")
+    timed: Command = ["time", "-f", "%U %S %M", "-o", report, *command]
+    start = time.perf_counter()
+    result = subprocess.run(timed, env=variables, capture_output=True, text=True, cwd=WORK)
+    wall = time.perf_counter() - start
+    if result.returncode:
+        sys.exit(f"{command[0]} failed:\n{result.stderr}")
+    user, system, peak = map(float, report.read_text().split())
+    return Sample(wall, user + system, peak / 1024)
+
+
+def install_command(tool: str, url: str, packages: list[str]) -> Command:
+    index, cache, python = (
+        ["--index-url", f"{url}/simple"],
+        WORK / f"cache-{tool}",
+        ENV / "bin/python",
+    )
+    uv, pip = Path(sys.executable).with_name("uv"), [sys.executable, "-m", "pip"]
+    commands: dict[str, Command] = {
+        "torchup": [TORCHUP, "install", "--env", ENV, "--torch-index", "none", "--no-verify"],
+        "uv": [uv, "pip", "install", "--python", python, "--cache-dir", cache],
+        "pip": [*pip, "--python", python, "install", "--no-compile", "--cache-dir", cache],
+    }
+    return [*commands[tool], "-q", *index, *packages]
+
+
+def install(tool: str, url: str, packages: list[str], series: str, cold: bool) -> Sample:
+    for folder in [ENV, *(WORK.glob("cache-*") if cold else [])]:
+        shutil.rmtree(folder, ignore_errors=True)
+    subprocess.run([real.python(series), "-m", "venv", "--without-pip", ENV], check=True)
+    os.sync()
+    return measure(install_command(tool, url, packages))
+
+
+def show(title: str, samples: dict[str, list[Sample]]) -> None:
+    print(
+        f"\n{title}\n  {'':8}{'wall s':>8}{'cpu s':>8}{'peak MiB':>10}{'x torchup':>11}   each run"
+    )
+    ours = statistics.median(sample.wall for sample in next(iter(samples.values())))
+    for name, runs in samples.items():
+        wall = statistics.median(sample.wall for sample in runs)
+        cpu = statistics.median(sample.cpu for sample in runs)
+        peak = max(sample.peak_mib for sample in runs)
+        each = " ".join(f"{sample.wall:.2f}" for sample in runs)
+        print(
+            f"  {name:8}{wall:8.2f}{cpu:8.2f}{peak:10.0f}{wall / ours:11.2f}   {each}", flush=True
+        )
+
+
+def bench_plan() -> None:
+    machine = ["--os", "linux", "--glibc", "2.35", "--driver", "580.65.06", "--python", "3.12"]
+    for title, request in [("a pick", []), ("a refusal", ["torch==2.15.0"])]:
+        command: Command = [TORCHUP, "plan", "--gpu", "GTX 1080", *machine, *request]
+        times = []
+        for _ in range(300):
+            start = time.perf_counter()
+            subprocess.run(command, capture_output=True)
+            times.append(time.perf_counter() - start)
+        print(
+            f"plan, {title}: median {statistics.median(times) * 1000:.1f} ms of {len(times)} runs"
+        )
+
+
+def bench_install() -> None:
+    tools = os.environ.get("BENCH_TOOLS", "torchup uv pip").split()
+    cold: dict[str, list[Sample]] = {tool: [] for tool in tools}
+    warm: dict[str, list[Sample]] = {tool: [] for tool in tools}
+    packages = ["torch==2.9.1", "torchvision"]
+    with real.nginx(real.wheels("2.9.1")) as url:
+        for run in range(int(os.environ.get("BENCH_RUNS", "5"))):
+            for tool in (tool for tool in tools if tool != "pip" or run == 0):  # It takes minutes.
+                cold[tool].append(install(tool, url, packages, "3.11", cold=True))
+                warm[tool].append(install(tool, url, packages, "3.11", cold=False))
+    show("torch 2.9.1 and torchvision, cold", cold)
+    show("torch 2.9.1 and torchvision, warm", warm)
+
+
+def bench_throttled() -> None:
+    for torch, series, more in [("2.9.1", "3.11", ["torchvision"]), ("1.12.1", "3.10", [])]:
+        packages = [f"torch=={torch}", *more]
+        with real.nginx(real.wheels(torch), THROTTLE) as url:
+            runs = {
+                tool: [install(tool, url, packages, series, True)] for tool in ["torchup", "uv"]
+            }
+        show(f"{' '.join(packages)} at 10 MiB/s for each connection", runs)
+
+
+def synthetic(files: int, mebibytes: int) -> Path:
+    """An index with one wheel, of so many small files and one large one."""
+
+    def make(root: Path) -> None:
+        (root / "files").mkdir(parents=True)
+        noise = random.Random(0).randbytes(1 << 20)
+        path = root / "files/made-1-py3-none-any.whl"
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as wheel:
+            with wheel.open("made/large.bin", "w", force_zip64=True) as member:
+                for _ in range(mebibytes):
+                    member.write(noise)
+            for number in range(files):
+                wheel.writestr(f"made/{number // 50}/{number}.py", noise[:2000])
+            wheel.writestr("made-1.dist-info/METADATA", "Name: made\nVersion: 1\n")
+            wheel.writestr("made-1.dist-info/WHEEL", "Wheel-Version: 1.0\n")
+        real.publish(root)
+
+    return real.kept(f"made-{files}-{mebibytes}", make)
+
+
+def bench_scale() -> None:
+    for title, shapes in [
+        ("a wheel ten times larger", {"200 MiB": (0, 200), "2000 MiB": (0, 2000)}),
+        ("ten times as many files", {"5,000": (5000, 0), "50,000": (50000, 0)}),
+    ]:
+        samples = {}
+        for name, shape in shapes.items():
+            with real.nginx(synthetic(*shape)) as url:
+                samples[name] = [install("torchup", url, ["made"], "3.11", True) for _ in range(3)]
+        show(title, samples)
+
+
+def main() -> None:
+    benchmarks: dict[str, Callable[[], None]] = {
+        "plan": bench_plan,
+        "install": bench_install,
+        "throttled": bench_throttled,
+        "scale": bench_scale,
+    }
+    WORK.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or benchmarks:
+        benchmarks[name]()
+    shutil.rmtree(WORK)
+
+
+if __name__ == "__main__":
+    main()

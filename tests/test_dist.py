@@ -1,0 +1,116 @@
+"""The release files, and the ways to install torchup itself."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+
+import pytest
+from support.runner import BASE_PYTHON, BUILD, TOP
+from support.server import certificate
+from support.wheels import large, torch
+
+pytestmark = pytest.mark.dist
+
+DIST = TOP / "dist"
+
+
+def one(pattern):
+    (path,) = DIST.glob(pattern)
+    return path
+
+
+def unpacked(pattern, folder):
+    shutil.unpack_archive(one(pattern), folder)
+    return next(folder.glob("torchup-*"))
+
+
+def installs(tu, index):
+    made = large("big", 1)
+    index.add(torch("2.10.0+cpu", requires=["big"]), backend="cpu")
+    index.add(made)
+    assert tu.install("torch", "--gpu", "none").pick == "2.10.0/cpu"
+    assert (tu.site / "big/noise.bin").read_bytes() == made.noise
+
+
+def test_checksums_and_licences():
+    sums = dict(line.split()[::-1] for line in (DIST / "SHA256SUMS").read_text().splitlines())
+    assert len(sums) == 6
+    for name, digest in sums.items():
+        assert hashlib.sha256((DIST / name).read_bytes()).hexdigest() == digest
+        opened = tarfile.open if name.endswith(".gz") else zipfile.ZipFile
+        with opened(DIST / name) as archive:
+            names = archive.getnames() if name.endswith(".gz") else archive.namelist()
+        assert {"curl.txt", "jansson.txt", "torchup.1"} <= set(map(os.path.basename, names))
+
+
+@pytest.mark.parametrize("arch", ["x86_64", "aarch64"])
+def test_linux_builds_need_only_glibc_2_17(tmp_path, arch):
+    program = unpacked(f"*linux-{arch}.tar.gz", tmp_path) / "bin/torchup"
+    dump = subprocess.check_output(["readelf", "-dV", program], text=True)
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", dump))) <= 17
+    needed = set(re.findall(r"Shared library: \[(\w+)", dump))
+    assert needed <= {"libc", "libdl", "libpthread", "ld"} and "RPATH" not in dump
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="chroot needs root")
+def test_https_inside_a_glibc_2_17_chroot(tu, serve):
+    root = tu.home / "root"
+    glibc = next((BUILD / "libraries/linux-x86_64/glibc").glob("*/sysroot/lib64"))
+    shutil.copytree(glibc, root / "lib64", ignore=shutil.ignore_patterns("locale", "*.a"))
+    shutil.copy(unpacked("*linux-x86_64.tar.gz", tu.home) / "bin/torchup", root)
+    python = ["micromamba", "create", "-q", "-y", "-c", "conda-forge", "-p", root / "python"]
+    subprocess.run(
+        [*python, "python=3.11"], check=True, env={**os.environ, "CONDA_OVERRIDE_GLIBC": "2.17"}
+    )
+    for folder in ["dev", "etc/pki/tls/certs"]:
+        (root / folder).mkdir(parents=True)
+    os.mknod(root / "dev/null", 0o20666, os.makedev(1, 3))
+    context, authority = certificate(tu.home, "server")
+    secure = serve(tls=context)
+    secure.add(large("big", 1))
+    tu.program = ["/usr/sbin/chroot", root, "/torchup"]
+    tu.env, tu.python = "/env", "/python/bin/python"
+    tu.variables["PIP_INDEX_URL"] = f"{secure.url}/simple"
+    assert tu.run("probe", "--json").json["libc_version"] == "2.17"
+
+    bundle = root / "etc/pki/tls/certs/ca-bundle.crt"
+    shutil.copy(certificate(tu.home, "other")[1], bundle)
+    assert "certificate" in tu.install("big", code=4).message
+    shutil.copy(authority, bundle)
+    tu.install("big")
+    assert (root / "env/lib/python3.11/site-packages/big/noise.bin").exists()
+
+
+def test_aarch64_installs_under_qemu(tu, index):
+    glibc = next((BUILD / "libraries/linux-aarch64/glibc").glob("*/sysroot"))
+    program = unpacked("*linux-aarch64.tar.gz", tu.home) / "bin/torchup"
+    tu.program = ["qemu-aarch64", "-L", glibc, program]
+    assert tu.run("probe", "--json").json["arch"] == "aarch64"
+    index.add(large("big", 1))
+    tu.install("big")
+    assert tu.in_env("-c", "import big; print('imported')") == "imported\n"
+
+
+def test_the_windows_archive(win, index):
+    win.program = ["wine", unpacked("*windows*.zip", win.home) / "bin/torchup.exe"]
+    installs(win, index)
+
+
+@pytest.mark.parametrize("way", ["wheel", "git", "folder", "cmake"])
+def test_installed_outside_the_checkout(tu, index, way):
+    prefix = tu.home / "prefix"
+    if way == "cmake":
+        subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
+    else:
+        source = {"wheel": one("*2014_x86_64.whl"), "git": f"git+file://{TOP}", "folder": TOP}[way]
+        subprocess.run([BASE_PYTHON, "-m", "venv", "--without-pip", prefix], check=True)
+        pip = [sys.executable, "-m", "pip", "--python", prefix / "bin/python", "install", "-q"]
+        subprocess.run([*pip, "--no-index", source], check=True)
+    assert len([path for path in (prefix / "share").rglob("*") if path.is_file()]) == 5
+    tu.program = [prefix / "bin/torchup"]
+    installs(tu, index)
