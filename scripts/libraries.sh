@@ -100,9 +100,6 @@ build_isal() {
 }
 
 prepare_linux() {
-    command -v micromamba >/dev/null || {
-        echo "The Linux release needs micromamba, to get glibc 2.17 from conda-forge." >&2 && exit 1
-    }
     [ -d "$prefix/glibc" ] || quietly micromamba create -y -p "$prefix/glibc" -c conda-forge "sysroot_$1=2.17"
     fetch_binary libssl-dev openssl
     fetch_binary libjansson-dev jansson

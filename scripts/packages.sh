@@ -26,6 +26,15 @@ if ! command -v dpkg-query >/dev/null; then
     exit 0
 fi
 
+case " $* " in
+*" wine "* | *" dist "*)
+    if ! command -v micromamba >/dev/null; then
+        echo "This needs micromamba on PATH, to get a Windows Python and glibc 2.17 from conda-forge." >&2
+        exit 1
+    fi
+    ;;
+esac
+
 missing=
 for job in "$@"; do
     for package in $(debian_packages "$job"); do

@@ -6,9 +6,11 @@ from support.runner import BUILD
 SHARE = BUILD / "share"
 ASK = {
     "bash": f"""source {SHARE}/bash-completion/completions/torchup
-        COMP_WORDS=($LINE); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _torchup; echo "${{COMPREPLY[@]}}" """,
+        COMP_WORDS=($LINE); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _torchup; echo "${{COMPREPLY[@]}}" """,
     "zsh": f"""compdef() {{ }}; compadd() {{ shift; print -- ${{(M)@:#$words[-1]*}} }}
-        source {SHARE}/zsh/site-functions/_torchup; words=(${{=LINE}}); CURRENT=$#words; _torchup""",
+        source {SHARE}/zsh/site-functions/_torchup
+        words=(${{=LINE}}); CURRENT=$#words; _torchup""",
     "fish": f"source {SHARE}/fish/vendor_completions.d/torchup.fish; complete -C $LINE | cut -f1",
 }
 

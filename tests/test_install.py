@@ -183,6 +183,15 @@ def test_the_install_stays_when_the_machine_is_at_fault(tu, index):
     assert tu.installed() == ["torch-2.10.0+cpu"]
 
 
+def test_a_torch_from_elsewhere_proves_nothing(tu, index):
+    index.add(torch("2.10.0+cpu"), backend="cpu")
+    tu.install("torch")
+    write(tu.home / "torch.py", "raise SystemExit('the current folder must not count')")
+    write(tu.home / "other/torch/__init__.py", "__version__ = '1'")
+    result = tu.run("verify", "--json", "--env", tu.env, code=1, PYTHONPATH=tu.home / "other")
+    assert result.ids[0] == "wrong-interpreter"
+
+
 def test_verify_without_torch(tu):
     assert tu.run("verify", "--json", code=1).ids == ["wrong-interpreter"]
     assert not (tu.home / ".venv").exists()

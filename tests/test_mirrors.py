@@ -101,14 +101,16 @@ BEFORE = [
     ("pip", None),
     (
         "pip",
-        b"[global]\n  timeout = 60\n  index-url =\n    https://old.invalid\n[install]\nindex_url: x",
+        b"[global]\n  timeout = 60\n  index-url =\n    https://old.invalid\n"
+        b"[install]\nindex_url: x",
     ),
     ("pip", "# 注释\r\n[list]\r\nformat = columns".encode()),
     ("uv", b'offline = false\n[[index]]\nurl = "http://127.0.0.1:9"\ndefault = true\n'),
     ("uv", None),
     (
         "conda",
-        b"---\nchannels:\n- defaults\ncustom_channels:\n  old: https://old.invalid\nalways_yes: true\n",
+        b"---\nchannels:\n- defaults\ncustom_channels:\n"
+        b"  old: https://old.invalid\nalways_yes: true\n",
     ),
     ("conda", b"\xef\xbb\xbf" + "# 注释\r\n".encode()),
 ]

@@ -5,12 +5,13 @@ import subprocess
 from unittest import mock
 
 import pytest
-from packaging import _manylinux, _musllinux, tags
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 from support.runner import Torchup
+
+from packaging import _manylinux, _musllinux, tags
 
 CASES = 10_000
 
@@ -141,11 +142,13 @@ def rank(rng):
     pools = [
         "py2 py3 py36 cp27 cp37 cp311 cp313 pp39",
         "none none abi3 abi3t cp27mu cp37m cp311 cp313t",
-        "any any linux_x86_64 manylinux1_x86_64 manylinux2014_aarch64 manylinux_2_28_x86_64 win_amd64"
-        " musllinux_1_1_x86_64 macosx_11_0_arm64 macosx_10_9_x86_64 macosx_10_9_universal2",
+        "any any linux_x86_64 manylinux1_x86_64 manylinux2014_aarch64 manylinux_2_28_x86_64"
+        " win_amd64 musllinux_1_1_x86_64"
+        " macosx_11_0_arm64 macosx_10_9_x86_64 macosx_10_9_universal2",
     ]
     tag = "-".join(".".join(sorted(rng.sample(pool.split(), rng.randint(1, 3)))) for pool in pools)
-    file = f"Some_Name-1.0{maybe(rng, 0.2, '+cu126')}{maybe(rng, 0.1, rng.choice(['-1a', '-a']))}-{tag}.whl"
+    number = "1.0" + maybe(rng, 0.2, "+cu126") + maybe(rng, 0.1, rng.choice(["-1a", "-a"]))
+    file = f"Some_Name-{number}-{tag}.whl"
 
     def answer():
         name, number, _, own = parse_wheel_filename(file)

@@ -101,6 +101,7 @@ def test_windows_wheels_match_windows_pip(win):
         assert result.pick == "2.9.1/cpu"
         win.in_env("-m", "pip", "check")
         ours = win.snapshot()
+        print(win.run("verify", "--env", win.env, code=None))
         win.undo()
         win.in_env("-m", "pip", "install", "--no-compile", "--no-cache-dir", *result.json["added"])
     assert comparable(ours) == comparable(win.snapshot())

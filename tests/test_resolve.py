@@ -144,7 +144,8 @@ def test_a_broken_metadata_file_is_named_and_a_missing_one_is_no_matter(tu, inde
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_the_index_comes_from_pips_settings(tu, index, encoding):
     index.add(wheel("app"))
-    text = f"# 镜像\r\n[global]\r\nindex-url = {CLOSED}\r\n[install]\r\nINDEX_URL: {index.url}/simple\r\n"
+    text = f"# 镜像\r\n[global]\r\nindex-url = {CLOSED}\r\n"
+    text += f"[install]\r\nINDEX_URL: {index.url}/simple\r\n"
     write(tu.home / ".config/pip/pip.conf", text.encode(encoding))
     tu.install("app", PIP_INDEX_URL=None, PIP_CONFIG_FILE=None)
     assert tu.installed() == ["app-1.0"]

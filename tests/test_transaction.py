@@ -114,7 +114,8 @@ def test_undo_after_a_kill_takes_back_only_that_install(tu, stocked):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_during_verification_reverts_and_ends_the_child(tu, index, sent):
-    code = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\nopen('up', 'w')\ntime.sleep(600)"
+    code = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\n"
+    code += "open('up', 'w')\ntime.sleep(600)"
     index.add(torch("2.9.1+cpu"), torch("2.10.0+cpu", code=code), backend="cpu")
     tu.install("torch==2.9.1")
     before = tu.snapshot(journal=True)

@@ -16,7 +16,8 @@ from support.wheels import torch, wheel
 
 TOOL = {
     "demo/__init__.py": "import sys\ndef main():\n    print(ascii(sys.argv[1:]))\n    return 7\n",
-    "{info}/entry_points.txt": "[console_scripts]\ntool = demo:main\n[gui_scripts]\nwindow = demo:main",
+    "{info}/entry_points.txt": "[console_scripts]\ntool = demo:main\n"
+    "[gui_scripts]\nwindow = demo:main",
 }
 CARD = "560.94;12060;NVIDIA GeForce RTX 3060:8:6"
 
@@ -195,7 +196,8 @@ def test_a_cache_on_another_drive(win, index, small_disk):
 
 
 def holder(win, code):
-    script = f"{code}\nimport os, time\nopen('held', 'w')\nwhile not os.path.exists('free'): time.sleep(0.05)"
+    script = f"{code}\nimport os, time\nopen('held', 'w')\n"
+    script += "while not os.path.exists('free'): time.sleep(0.05)"
     process = win.spawn([*win.env_python, "-B", "-c", script])
     wait_for((win.home / "held").exists)
     return process

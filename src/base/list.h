@@ -30,5 +30,5 @@ void list_sort_items(void *items, size_t count, size_t size,
 
 // Visits a pointer to each item. The list must not grow meanwhile.
 #define EACH(item, list)                                                                           \
-    for (__typeof__(*(list).items) *item = (list).items;                                           \
-         item && item < (list).items + (list).count; item++)
+    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
+         (list).count && (item) < (list).items + (list).count; (item)++)

@@ -18,6 +18,6 @@ const Command UNDO_COMMAND = {
     .name = "undo",
     .summary = "Put back what the last change to the environment replaced",
     .example = "torchup undo --env .venv",
-    .groups = GROUP_ENVIRONMENT | GROUP_SOURCES,
+    .groups = GROUP_ENVIRONMENT,
     .run = run,
 };

@@ -70,7 +70,9 @@ static bool take_option(Cli *cli, const char ***word, const char **end, Error *e
 
 static bool check_command(const Cli *cli, const Command *command, Error *error) {
     for (size_t id = 0; id < OPTION_COUNT; id++) {
-        if (cli->options[id].count && !command_takes(command, &OPTIONS[id])) {
+        // A script may give every command the same --offline or indexes, needed or not.
+        bool harmless = OPTIONS[id].group & (GROUP_SOURCES | GROUP_NETWORK);
+        if (cli->options[id].count && !harmless && !command_takes(command, &OPTIONS[id])) {
             error_set(error, STATUS_USAGE, "\"torchup %s\" does not take --%s.", command->name,
                       OPTIONS[id].name);
             return HINT(error, "torchup %s --help", command->name);

@@ -60,7 +60,7 @@ def expect(what, tensor, values):
 
 def check_bilinear(what, operation, shapes, terms, device):
     # type: (str, Callable[[Any, Any], Any], list[tuple[int, ...]], list[tuple[int, int, int]], str) -> None
-    """Checks an operation, and its gradients, where result[k] sums left[i] * right[j] over terms."""
+    """Checks an operation, and its gradients, whose result[k] sums left[i] * right[j]."""
     import torch
 
     sizes = [1 + max(term[place] for term in terms) for place in range(3)]

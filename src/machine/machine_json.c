@@ -101,16 +101,21 @@ static bool read_pythons(Arena *arena, const json_t *array, Pythons *pythons) {
     return true;
 }
 
+static const char *word_of(Arena *arena, const json_t *object, const char *key) {
+    return text_or(
+        text_lower(arena, text_trim(arena, text_or(json_get_text(arena, object, key), ""))), NULL);
+}
+
 // Returns the key that is wrong, or NULL.
 static const char *read_machine(Arena *arena, const json_t *root, Machine *machine) {
     const json_t *driver = json_object_get(root, "driver");
     int state = choice_of(driver, "state", DRIVER_STATES, COUNT_OF(DRIVER_STATES));
     *machine = (Machine){
-        .os = json_get_text(arena, root, "os"),
-        .arch = json_get_text(arena, root, "arch"),
+        .os = word_of(arena, root, "os"),
+        .arch = word_of(arena, root, "arch"),
         .os_version = json_get_text(arena, root, "os_version"),
-        .libc = json_get_text(arena, root, "libc"),
-        .libc_version = json_get_text(arena, root, "libc_version"),
+        .libc = word_of(arena, root, "libc"),
+        .libc_version = word_of(arena, root, "libc_version"),
         .wsl = flag_of(root, "wsl"),
         .container = flag_of(root, "container"),
         .login_node = flag_of(root, "login_node"),
@@ -120,8 +125,13 @@ static const char *read_machine(Arena *arena, const json_t *root, Machine *machi
         .visible_devices = json_get_text(arena, root, "cuda_visible_devices"),
         .free_disk = json_get_number(root, "free_disk", -1),
     };
-    if (!machine->os || !machine->arch)
-        return machine->os ? "arch" : "os";
+    if (!machine->os || !text_lists("linux,windows,macos", machine->os))
+        return "os";
+    if (!machine->arch)
+        return "arch";
+    machine->arch = text_or(arch_normalize(machine->arch), machine->arch);
+    if (machine->libc && !text_lists("glibc,musl", machine->libc))
+        return "libc";
     if (state < 0 || (machine->driver.version && !is_digit(*machine->driver.version)))
         return "driver";
     if (!read_gpus(arena, json_object_get(root, "gpus"), &machine->gpus))
@@ -130,11 +140,19 @@ static const char *read_machine(Arena *arena, const json_t *root, Machine *machi
                                                                                     : "pythons";
 }
 
+// A login banner or a Markdown fence may have been saved with it.
+static const char *outermost_braces(Arena *arena, const char *text) {
+    const char *start = strchr(text, '{'), *end = strrchr(text, '}');
+    return start && end && start < end ? text_copy_n(arena, start, (size_t)(end - start) + 1)
+                                       : text;
+}
+
 bool machine_read(Arena *arena, const char *path, Machine *machine, Error *error) {
     Bytes content;
     if (!file_read(arena, path, PROBE_LIMIT, &content, error))
         return false;
-    json_t *root = json_parse_stored(text_decode(arena, content), PROBE_FORMAT, error);
+    json_t *root = json_parse_stored(outermost_braces(arena, text_decode(arena, content)),
+                                     PROBE_FORMAT, error);
     const char *wrong = root ? read_machine(arena, root, machine) : NULL;
     bool ok =
         root && (!wrong || FAIL(error, STATUS_USAGE, "its \"%s\" is missing or not valid.", wrong));

@@ -69,6 +69,10 @@ static void displace(Text *text, size_t number) {
 static bool edit_pip(Text *text, const char *url, Strings *lines, Error *error) {
     Arena *arena = text->arena;
     Ini ini;
+    // The parser's line numbers must be ours.
+    EACH (line, text->lines)
+        if (text_lines(arena, *line).count > 1)
+            return FAIL(error, STATUS_USAGE, "it has a carriage return in the middle of a line.");
     if (!ini_parse(arena, strings_join(arena, text->lines, ""), "=:", &ini, error))
         return false;
     const char *indent = NULL; // A line that is indented deeper than ours would continue it.
@@ -94,12 +98,23 @@ static const char *key_of(Arena *arena, const char *line, const char *delimiter)
     return text_replace(arena, text_trim(arena, text_until(arena, line, delimiter)), "\"", "");
 }
 
-// A default [[index]] outranks index-url, so it loses that mark.
+// An [[index]] table that is marked as the default would outrank index-url, so it goes whole.
 static bool edit_uv(Text *text, const char *url, Strings *lines, Error *error) {
     (void)error;
-    for (size_t i = 0; i < text->lines.count; i++)
-        if (text_lists("index-url,default", key_of(text->arena, text->lines.items[i], "=")))
+    size_t table = 0;
+    bool displacing = false;
+    for (size_t i = 0; i < text->lines.count; i++) {
+        const char *line = text->lines.items[i], *key = key_of(text->arena, line, "=");
+        if (*text_skip_space(line) == '[') {
+            table = i;
+            displacing = false;
+        }
+        if (text_equal(key, "default") && strstr(line, "true"))
+            for (displacing = true; table < i; table++)
+                displace(text, table);
+        if (displacing || text_equal(key, "index-url"))
             displace(text, i);
+    }
     LIST_PUSH(text->arena, lines, text_format(text->arena, "index-url = \"%s\"", url));
     return true;
 }

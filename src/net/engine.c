@@ -6,9 +6,9 @@ enum {
     POLL_MS = 50,
     FIRST_RANGE = 64 * 1024,
     SMALLEST_RANGE = 256 * 1024,
-    USUAL_RANGE = 1 << 20,
+    USUAL_RANGE = 512 * 1024,
     LARGEST_RANGE = 16 << 20,
-    RANGES_PER_FILE = 64, // bounds what is in flight, and so lost, when torchup is killed
+    IN_FLIGHT_SHARE = 24, // Only so small a part of a file is on its way, to be lost in a kill.
     RANGE_SECONDS = 4,
     LONGEST_LEAD = 32 << 20,
     CRAWL_SECONDS = 3,
@@ -48,8 +48,8 @@ static Range next_unclaimed(const Download *download, int64_t from) {
 
 // Short enough that no slow connection is left with a long tail.
 static int64_t range_size(const Download *download, const Host *host) {
-    int64_t by_file =
-        smaller(larger(download->spool.size / RANGES_PER_FILE, USUAL_RANGE), LARGEST_RANGE);
+    int64_t by_file = smaller(
+        larger(download->spool.size / IN_FLIGHT_SHARE / host->allowed, USUAL_RANGE), LARGEST_RANGE);
     return smaller(by_file,
                    larger((int64_t)(host->connection_speed * RANGE_SECONDS), SMALLEST_RANGE));
 }

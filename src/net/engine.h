@@ -90,7 +90,7 @@ struct Downloader {
 };
 
 // engine.c: the network thread.
-void engine_run(void *downloader);
+void engine_run(void *context);
 // Fails every reader of the download. The first error stands.
 void download_fail(Download *download, const Error *error);
 

@@ -1,6 +1,6 @@
 #include "net/host.h"
 
-enum { FIRST_CONNECTIONS = 2, RETRY_GROWTH_SECONDS = 15, LONGEST_DELAY = 10 };
+enum { FIRST_CONNECTIONS = 4, FEWEST_AT_ONCE = 2, RETRY_GROWTH_SECONDS = 15, LONGEST_DELAY = 10 };
 
 static const double WINDOW_SECONDS = 0.4, WORTHWHILE_GAIN = 1.2, FIRST_DELAY = 0.25;
 
@@ -8,7 +8,7 @@ static int smaller(int a, int b) { return a < b ? a : b; }
 
 Host host_new(const char *origin, int most, double now) {
     return (Host){.origin = origin,
-                  .allowed = smaller(FIRST_CONNECTIONS * 2, most),
+                  .allowed = smaller(FIRST_CONNECTIONS, most),
                   .most = most,
                   .window_start = now,
                   .grown_at = now};
@@ -44,13 +44,11 @@ void host_note_speed(Host *host, double speed) {
 }
 
 void host_back_off(Host *host, double until) {
-    // A refusal with no other request under way is an outage, and says nothing about greed.
+    // A refusal with no other request under way is an outage, and says nothing about greed. The
+    // ceiling falls to one only if one is what we were down to.
+    int fewest = smaller(host->allowed, FEWEST_AT_ONCE);
     if (host->active > 0)
-        host->most =
-            smaller(host->most,
-                    host->allowed > 1
-                        ? (host->active + 1 > FIRST_CONNECTIONS ? host->active : FIRST_CONNECTIONS)
-                        : 1);
+        host->most = smaller(host->most, host->active > fewest ? host->active : fewest);
     host->allowed = smaller(host->most, host->allowed > 1 ? host->allowed / 2 : 1);
     host->speed_before = 0;
     host->paused_until = until > host->paused_until ? until : host->paused_until;

@@ -22,7 +22,8 @@ NGINX = """
 user root; daemon off; pid nginx.pid; events {{}}
 http {{
     access_log off; sendfile on; types {{ text/html html; }} default_type application/octet-stream;
-    client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+    client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t;
+    uwsgi_temp_path t; scgi_temp_path t;
     server {{ listen 127.0.0.1:{port}; root "{root}"; limit_rate {rate}; }}
 }}
 """

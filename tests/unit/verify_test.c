@@ -17,9 +17,9 @@ static Verification judge(const char *output, DriverState driver, const char *le
     Gpu gpu = {.vendor = VENDOR_NVIDIA, .name = "Card", .code = "6.1"}, other = {.code = left_out};
     Machine host = {.os = "linux", .gpus = {&gpu, 1, 1}, .driver = {driver, "570.1"}};
     VerifyJob job = {&catalog, &host, .left_out = {&other, left_out != NULL, 1}};
-    return verify_judge(
-        arena, &job, "/env",
-        &(ProcessResult){.output = text_bytes(text_format(arena, "%s" SAY("step=exit"), output))});
+    return verify_judge(arena, &job,
+                        &(VerifyRun){.result.output = text_bytes(
+                                         text_format(arena, "%s" SAY("step=exit"), output))});
 }
 
 static void expect(Verification verification, const char *id, Severity severity,

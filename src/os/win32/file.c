@@ -16,9 +16,8 @@ enum {
 
 static const int64_t TICKS_BEFORE_1970 = 116444736000000000;
 
-static HANDLE handle_of(intptr_t handle) {
-    return (HANDLE)handle;
-} // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+static HANDLE handle_of(intptr_t handle) { return (HANDLE)handle; }
 
 static bool is_held(DWORD code) {
     return code == ERROR_SHARING_VIOLATION || code == ERROR_ACCESS_DENIED ||

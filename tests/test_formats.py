@@ -1,0 +1,68 @@
+"""What earlier releases stored still opens. A sample, once released, never changes."""
+
+import hashlib
+import shutil
+from pathlib import Path
+
+import pytest
+from support.runner import SERIES, write
+from support.wheels import large, wheel
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def sample(name):
+    return (SAMPLES / name).read_text().replace("python3.11", f"python{SERIES}")
+
+
+def test_probe_1(tu):
+    assert tu.run("plan", "--json", "--machine", SAMPLES / "probe-1.json").pick == "2.4.1/cu121"
+
+
+def test_settings_1(tu):
+    write(tu.home / "settings/settings.json", sample("settings-1.json"))
+    listed = tu.run("mirror", "list", "--json").json
+    names = [mirror["name"] for mirror in listed["mirrors"]]
+    assert listed["in_use"] == names[:1] == ["lab"] and "pku" not in names
+
+
+@pytest.mark.parametrize("state", ["pending", "last", "power cut"])
+def test_journal_1(tu, index, state):
+    index.add(*(wheel("lib", number, files={"lib.py": f"N = {number}"}) for number in "12"))
+    tu.install("lib==1")
+    old = tu.snapshot()
+    outgoing = tu.home / "outgoing" / tu.site.relative_to(tu.env)
+    shutil.copytree(tu.site / "lib-1.dist-info", outgoing / "lib-1.dist-info")
+    shutil.copy(tu.site / "lib.py", outgoing)
+    tu.install("lib==2")
+    journal = tu.env / ".torchup"
+    shutil.rmtree(journal)
+    name = "pending.json" if state == "pending" else "last.json"
+    write(journal / name, sample("journal-1.json"))
+    shutil.move(tu.home / "outgoing", journal / "8")
+    if state == "power cut":
+        write(tu.site / "lib.py", "\0" * 5)
+    write(journal / "8.unflushed", sample("unflushed-1.txt"))
+    ids = tu.undo().ids
+    assert ids == {"pending": ["recovered"], "last": [], "power cut": ["install-damaged"]}[state]
+    assert tu.snapshot() == old
+
+
+def test_cached_wheel_1(tu):
+    entry = tu.cache / "v1/wheels" / ("a" * 64)
+    write(entry / "manifest", sample("manifest-1.txt"))
+    write(entry / "files/lib.py", "N = 3")
+    write(entry / "files/lib-3.dist-info/METADATA", "Name: lib\nVersion: 3\n")
+    tu.install("lib", "--offline")
+    assert (tu.site / "lib.py").read_text() == "N = 3"
+
+
+def test_partial_download_1(tu, index):
+    made = large("big", 4)
+    index.add(made)
+    header = sample("download-1.txt").format(size=len(made.data)).encode()
+    part = tu.cache / "v1/work" / f"{hashlib.sha256(made.data).hexdigest()}.part"
+    write(part, header.ljust(256 << 10, b"\0") + made.data[:3_000_000])
+    tu.install("big")
+    assert (tu.site / "big/noise.bin").read_bytes() == made.noise
+    assert index.sent < 1_300_000
