@@ -10,6 +10,7 @@ import tarfile
 import zipfile
 
 import pytest
+from support import real
 from support.runner import BASE_PYTHON, BUILD, TOP
 from support.server import certificate
 from support.wheels import large, torch
@@ -102,7 +103,7 @@ def test_the_windows_archive(win, index):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git", "folder", "cmake"])
-def test_installed_outside_the_checkout(tu, index, way):
+def test_installed_outside_the_checkout(tu, way):
     prefix = tu.home / "prefix"
     if way == "cmake":
         subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
@@ -113,4 +114,7 @@ def test_installed_outside_the_checkout(tu, index, way):
         subprocess.run([*pip, "--no-index", source], check=True)
     assert len([path for path in (prefix / "share").rglob("*") if path.is_file()]) == 5
     tu.program = [prefix / "bin/torchup"]
-    installs(tu, index)
+    with real.nginx(real.wheels("1.2.0")) as url:
+        places = ["--torch-index", "none", "--index-url", f"{url}/simple"]
+        result = tu.install(*places, "--python", real.python("3.7"), verify=True)
+    assert result.pick == "1.2.0/cu100" and result.json["verify"]["passed"]

@@ -61,8 +61,15 @@ def test_the_cpu_build_beside_a_gpu_is_replaced_within_its_release(tu, stocked):
     assert "torchvision-0.24.1+cu130" in tu.installed()
 
 
-def test_the_old_cuda_libraries_leave_with_their_torch(tu, stocked):
-    tu.install(*AMPERE)
+@pytest.mark.parametrize("installer", ["torchup", "uv"])
+def test_the_old_cuda_libraries_leave_with_their_torch(tu, stocked, installer):
+    if installer == "uv":
+        tu.install("numpy")
+        uv = [BUILD / "tools/bin/uv", "pip", "install", "-p", tu.env, "torch==2.10.0+cu130"]
+        places = ["--index-url", f"{stocked.url}/simple", "-f", f"{stocked.url}/whl/cu130/torch/"]
+        tu.finish(tu.spawn([*uv, *places]), 0)
+    else:
+        tu.install(*AMPERE)
     before = tu.snapshot()
     assert "nvidia-cudnn-cu13==1.0" in tu.install(*PASCAL).json["removed"]
     assert (tu.site / "nvidia/cudnn/lib.so").read_text() == "12"
@@ -75,6 +82,16 @@ def test_installed_packages_hold_torch_unless_a_version_is_named(tu, stocked):
     assert tu.install("addon").pick == "2.9.1/cpu"
     assert tu.install("torch", "--upgrade", *PASCAL).pick == "2.9.1/cu126"
     assert "requirement-conflict" in tu.install("torch==2.10.0", *PASCAL).ids
+
+
+def test_companions_follow_a_torch_that_another_package_moves(tu, stocked):
+    stocked.add(wheel("addon", requires=["torch<2.10"]))
+    tu.install()
+    assert tu.install("addon").json["added"] == [
+        "addon==1.0",
+        "torch==2.9.1+cpu",
+        "torchvision==0.24.1+cpu",
+    ]
 
 
 @pytest.mark.parametrize("damage", ["missing", "cut", "twice"])

@@ -109,6 +109,21 @@ def test_an_outage_is_waited_out_as_the_server_asks(each, index):
     assert times[1] - times[0] >= 1
 
 
+def test_twenty_seconds_of_503_in_the_middle(each, index):
+    index.add(BIG)
+    began = []
+
+    def fault(reply):
+        if index.sent > len(BIG.data) / 2:
+            began.append(time.monotonic())
+        if began and time.monotonic() < began[0] + 20:
+            refuse(503)(reply)
+
+    index.fault = fault
+    installs_correctly(each)
+    assert 5 < sum(reply.status == 503 for reply in index.log) < 40
+
+
 @pytest.mark.parametrize("status", [403, 429, 503])
 def test_a_server_that_refuses_a_third_connection(tu, index, status):
     others = [large(f"other{number}", 1) for number in range(6)]

@@ -86,6 +86,7 @@ def test_torch_1_2_stays_when_the_driver_is_at_fault_and_wrong_numbers_are_caugh
 
 
 def test_torch_1_4_on_python_2(tu):
+    tu.env = tu.home / "ascii only"
     with real.nginx(real.wheels("1.4.0")) as url:
         places = ["--torch-index", "none", "--index-url", f"{url}/simple"]
         result = tu.install(*places, "--python", real.python("2.7"), verify=True)
@@ -101,7 +102,6 @@ def test_windows_wheels_match_windows_pip(win):
         assert result.pick == "2.9.1/cpu"
         win.in_env("-m", "pip", "check")
         ours = win.snapshot()
-        print(win.run("verify", "--env", win.env, code=None))
         win.undo()
         win.in_env("-m", "pip", "install", "--no-compile", "--no-cache-dir", *result.json["added"])
     assert comparable(ours) == comparable(win.snapshot())

@@ -193,6 +193,7 @@ def test_a_plain_restart_reverts_nothing(tu, stocked):
     tu.install("app==2")
     time.sleep(0.05)
     write(tu.site / "app/__init__.py", "edited on purpose")
+    (tu.site / "single2.py").unlink()
     tu.in_env("-m", "pip", "uninstall", "-y", "lib")
     restart(tu)
     before = tu.snapshot()

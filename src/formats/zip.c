@@ -6,8 +6,6 @@
 #include "formats/inflate.h"
 #include "os/system.h"
 
-#include <stdlib.h>
-
 enum {
     END_SIZE = 22,
     END64_LOCATOR_SIZE = 20,
@@ -24,7 +22,7 @@ enum {
 
 #define BROKEN(error, ...) FAIL(error, STATUS_USAGE, __VA_ARGS__)
 
-// A little-endian number. One of 2^62 or more reads as just below that, so that sums cannot
+// A little-endian number. One of 2^61 or more reads as just below that, so that sums cannot
 // overflow.
 static int64_t number_at(const uint8_t *bytes, int width) {
     uint64_t number = 0;
@@ -144,11 +142,15 @@ static bool check_layout(Arena *arena, ZipMembers *members, int64_t directory_st
         if (!*member->name || !map_add(arena, &names, member->name))
             return BROKEN(error, "it holds \"%s\" twice.", member->name);
     }
-    EACH (member, *members)
-        for (const char *folder = path_parent(arena, member->name); *folder;
-             folder = path_parent(arena, folder))
+    EACH (member, *members) {
+        char folder[ZIP_NAME_LIMIT + 1];
+        memcpy(folder, member->name, strlen(member->name) + 1);
+        for (char *slash; (slash = strrchr(folder, '/'));) {
+            *slash = '\0';
             if (map_get(&names, folder))
                 return BROKEN(error, "it holds \"%s\" as both a file and a folder.", folder);
+        }
+    }
     return true;
 }
 

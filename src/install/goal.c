@@ -253,6 +253,16 @@ bool goal_make(Arena *arena, const Catalog *catalog, const Machine *machine, con
            add_installed(arena, catalog, environment, &goal->request, error);
 }
 
+void goal_include(Arena *arena, const Catalog *catalog, const Environment *environment, Goal *goal,
+                  const char *name) {
+    Error ignored; // A bare name cannot be wrong.
+    bool had_torch = goal->request.family.count > 0;
+    request_add(arena, catalog, &goal->plain, (Requirement){.name = name}, &ignored);
+    request_add(arena, catalog, &goal->request, (Requirement){.name = name}, &ignored);
+    if (!had_torch)
+        add_installed(arena, catalog, environment, &goal->request, &ignored);
+}
+
 Choice goal_choose(Arena *arena, const Catalog *catalog, const Machine *machine, Goal *goal,
                    Findings *findings) {
     Choice choice = choose(arena, catalog, machine, &goal->request, goal->pythons);

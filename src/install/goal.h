@@ -21,6 +21,9 @@ typedef struct {
 bool goal_make(Arena *arena, const Catalog *catalog, const Machine *machine, const Wishes *wishes,
                const Environment *environment, bool for_real, Goal *goal, Findings *findings,
                Error *error);
+// Adds torch or a companion that another package turned out to need.
+void goal_include(Arena *arena, const Catalog *catalog, const Environment *environment, Goal *goal,
+                  const char *name);
 // Chooses for the goal. What installed packages require gives way only to a version that the user
 // named.
 Choice goal_choose(Arena *arena, const Catalog *catalog, const Machine *machine, Goal *goal,

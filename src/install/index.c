@@ -91,6 +91,7 @@ static void note_outage(Index *index, const Page *page) {
     if (page->out_of_reach && !strings_contain(index->unreachable, page->place)) {
         LIST_PUSH(index->arena, &index->unreachable, page->place);
         LIST_PUSH(index->arena, &index->outages, page->error);
+        events_say(index->events, EVENT_STATUS, "%s is out of reach", page->place);
     }
 }
 

@@ -15,6 +15,7 @@ enum {
 
 typedef struct {
     MirrorSpeeds *speeds;
+    const char *content; // of the rows that run now
     NetSettings net;
     Events events;
     Downloader *downloader;
@@ -77,6 +78,8 @@ static bool measure_one(void *context, size_t number, Arena *arena, Error *error
     Race *race = context;
     MirrorSpeed *result = &race->speeds->items[number];
     const Offer *sample;
+    if (!text_equal(result->mirror.content, race->content))
+        return true;
     if (!find_sample(race, arena, &result->mirror, &sample, error) ||
         !time_sample(race, arena, result, sample, error))
         result->trouble = text_copy(arena, error->message);
@@ -95,12 +98,14 @@ bool mirrors_measure(Arena *arena, Mirrors mirrors, const NetSettings *net, cons
         if (text_lists("torch,general", mirror->content))
             LIST_PUSH(arena, speeds, (MirrorSpeed){.mirror = *mirror});
     events_say(events, EVENT_STATUS, "Measuring %d mirrors", (int)speeds->count);
-    Race race = {speeds, *net, {events->say, no_progress}, .cache = cache_locate(arena)};
+    Race race = {speeds, "torch", *net, {events->say, no_progress}, .cache = cache_locate(arena)};
     race.net.timeout = PATIENCE_SECONDS;
     race.net.retries = 0;
     race.net.connections = SAMPLE_CONNECTIONS;
     race.downloader = downloader_open(arena, &race.net, &race.events);
     bool ok = parallel_run(arena, speeds->count, MOST_AT_ONCE, measure_one, &race, error);
+    race.content = "general"; // Afterwards, since one host may carry both.
+    ok = ok && parallel_run(arena, speeds->count, MOST_AT_ONCE, measure_one, &race, error);
     downloader_close(race.downloader);
     LIST_SORT(speeds, fastest_first);
     return ok;

@@ -1,4 +1,4 @@
-// Ranks mirrors by fetching part of a real torch wheel from each, all at once, for a few seconds.
+// Ranks mirrors by fetching part of a real torch wheel from each, side by side, for a few seconds.
 #pragma once
 
 #include "install/index.h"

@@ -126,15 +126,12 @@ static bool resolve_all(Search *search) {
 // Another package asked something of the family, so the picking rule has to run again.
 static bool take_up_hold(Search *search, Hold hold) {
     Goal *goal = search->goal;
-    Error ignored;
-    bool is_new = !request_find(&goal->request, hold.requirement.name);
-    request_add(search->arena, search->catalog, &goal->request,
-                (Requirement){.name = hold.requirement.name}, &ignored);
-    request_add(search->arena, search->catalog, &goal->plain,
-                (Requirement){.name = hold.requirement.name}, &ignored);
-    if (is_new)
-        return true; // With the package in the request, the resolver may find that it does as it
-                     // is.
+    if (!request_find(&goal->request, hold.requirement.name)) {
+        // With the package in the request, the resolver may find that it does as it is.
+        goal_include(search->arena, search->catalog, search->environment, goal,
+                     hold.requirement.name);
+        return true;
+    }
     request_hold(search->arena, &goal->plain, hold);
     return request_hold(search->arena, &goal->request, hold);
 }

@@ -50,7 +50,9 @@ static bool lost_data(Arena *arena, const char *root, const char *line, int64_t 
     uint32_t crc = (uint32_t)strtoul(rest, &rest, 16);
     const char *path = path_join(arena, root, text_skip_space(rest));
     FileInfo info = file_info(path);
-    return !info.kind || (info.modified <= written && !file_matches_crc(path, size, crc));
+    // A power cut loses data, not names that were written before the flushed journal. A missing
+    // file was deleted on purpose, which is no reason to revert.
+    return info.kind && info.modified <= written && !file_matches_crc(path, size, crc);
 }
 
 Strings unflushed_check(Arena *arena, const char *path, const char *root) {

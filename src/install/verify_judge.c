@@ -113,7 +113,8 @@ static void add_failure(const Judge *judge, const char *step, const char *text, 
         known  ? known->advice
         : hung ? "If the disk or the GPU is only slow, allow more time with --verify-timeout."
         : text_equal(fault, "machine") ? "Check that nvidia-smi works here; restart if it does not."
-                                       : "Run \"torchup install\", or ask it for another version.");
+                                       : "Run \"torchup install\". If that is what failed, try "
+                                         "another version, or a new environment (--env).");
 }
 
 static Gpus usable_host_gpus(const Judge *judge) {

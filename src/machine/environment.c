@@ -63,6 +63,7 @@ static Package read_package(Arena *arena, const char *folder) {
         .installer = file_read_small(arena, path_join(arena, folder, "INSTALLER")),
         .requested = file_exists(path_join(arena, folder, "REQUESTED")),
     };
+    package.requested &= !text_equal(package.installer, "uv"); // which marks every package so
     const char *file = !folder_exists(folder)            ? ""
                        : text_ends(folder, ".dist-info") ? "METADATA"
                                                          : "PKG-INFO";

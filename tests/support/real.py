@@ -54,22 +54,25 @@ def python(series: str) -> Path:
     return conda_prefix(f"python{series}", f"python={series}", "pip") / "bin/python"
 
 
+def metadata_attribute(wheel: Path) -> str:
+    with zipfile.ZipFile(wheel) as archive:
+        top = [name for name in archive.namelist() if name.count("/") == 1]
+        metadata = archive.read(next(name for name in top if name.endswith(".dist-info/METADATA")))
+    Path(f"{wheel}.metadata").write_bytes(metadata)
+    return f' data-core-metadata="sha256={hashlib.sha256(metadata).hexdigest()}"'
+
+
 def publish(root: Path) -> None:
-    """Writes a simple index, with hashes and metadata files, for the wheels in root/files."""
-    for wheel in sorted(root.glob("files/*.whl")):
-        with zipfile.ZipFile(wheel) as archive:
-            top = [name for name in archive.namelist() if name.count("/") == 1]
-            metadata = archive.read(next(n for n in top if n.endswith(".dist-info/METADATA")))
-        Path(f"{wheel}.metadata").write_bytes(metadata)
-        with wheel.open("rb") as file:
+    """Writes a simple index, with hashes and metadata files, for the packages in root/files."""
+    for path in sorted(root.glob("files/*")):
+        with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        page = root / "simple" / canonicalize_name(wheel.name.split("-")[0]) / "index.html"
+        link = f"../../files/{urllib.parse.quote(path.name)}#sha256={digest}"
+        metadata = metadata_attribute(path) if path.suffix == ".whl" else ""
+        page = root / "simple" / canonicalize_name(path.name.split("-")[0]) / "index.html"
         page.parent.mkdir(parents=True, exist_ok=True)
         with page.open("a") as text:
-            text.write(
-                f'<a href="../../files/{urllib.parse.quote(wheel.name)}#sha256={digest}" '
-                f'data-core-metadata="sha256={hashlib.sha256(metadata).hexdigest()}">{wheel.name}</a>\n'
-            )
+            text.write(f'<a href="{link}"{metadata}>{path.name}</a>\n')
 
 
 def download(name: str, interpreter: Path, *batches: list[str]) -> Path:
