@@ -7,15 +7,13 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 
-#define CURL_FUNCTIONS(X)                                                                          \
-    X(global_init)                                                                                 \
-    X(easy_init)                                                                                   \
-    X(easy_setopt)                                                                                 \
-    X(easy_getinfo)                                                                                \
-    X(easy_cleanup)                                                                                \
-    X(easy_strerror) X(slist_append) X(slist_free_all) X(multi_init) X(multi_setopt)               \
-        X(multi_add_handle) X(multi_remove_handle) X(multi_perform) X(multi_poll) X(multi_wakeup)  \
-            X(multi_info_read) X(multi_cleanup)
+// clang-format off
+#define CURL_FUNCTIONS(X) \
+    X(global_init) X(slist_append) X(slist_free_all) \
+    X(easy_init) X(easy_setopt) X(easy_getinfo) X(easy_cleanup) X(easy_strerror) \
+    X(multi_init) X(multi_setopt) X(multi_add_handle) X(multi_remove_handle) X(multi_perform) \
+    X(multi_poll) X(multi_wakeup) X(multi_info_read) X(multi_cleanup)
+// clang-format on
 
 #define CURL_MEMBER(name) __typeof__(curl_##name) *(name);
 
