@@ -116,17 +116,17 @@ static Status run(Cli *cli) {
           choice.situation.platform, machine_title(arena, &machine), "torch", "date", "torchvision",
           "torchaudio", "Python", "backends");
     json_t *releases = json_array();
-    Builds last = {0};
+    Builds only = {0}; // those of the one release, if just one is shown
     for (size_t i = cli->catalog.releases.count; i-- > 0;) {
         Builds builds = builds_of(&listing, &cli->catalog.releases.items[i]);
         if (builds.count) {
             json_array_append_new(releases,
                                   show_release(&listing, &cli->catalog.releases.items[i], builds));
-            last = builds;
+            only = json_array_size(releases) == 1 ? builds : (Builds){0};
         }
     }
-    if (json_array_size(releases) == 1)
-        show_details(&listing, last);
+    if (only.count)
+        show_details(&listing, only);
     else
         print(
             "\n\"torchup versions torch==VERSION\" shows one release's GPUs, drivers and traps.\n");

@@ -76,18 +76,20 @@ static bool edit_pip(Text *text, const char *url, Strings *lines, Error *error) 
     if (!ini_parse(arena, strings_join(arena, text->lines, ""), "=:", &ini, error))
         return false;
     const char *indent = NULL; // A line that is indented deeper than ours would continue it.
-    EACH (entry, ini) {
-        const char *first = text->lines.items[entry->first_line];
+    const IniEntry *entry = ini.items, *end = ini.items + ini.count;
+    for (size_t i = 0; i < text->lines.count; i++) {
+        const char *line = text->lines.items[i];
+        if (text_starts(text_skip_space(line), "[global]"))
+            text->insert_at = i + 1;
+        if (entry == end || i < entry->first_line)
+            continue;
         if (!indent && text_equal(entry->section, "global"))
-            indent = text_copy_n(arena, first, strspn(first, " \t"));
+            indent = text_copy_n(arena, line, strspn(line, " \t"));
         if (text_lists("global,install", entry->section) &&
             text_equal(name_normalize(arena, entry->key), "index-url"))
-            for (size_t line = entry->first_line; line <= entry->last_line; line++)
-                displace(text, line);
+            displace(text, i);
+        entry += i == entry->last_line;
     }
-    for (size_t i = 0; i < text->lines.count; i++)
-        if (text_starts(text_skip_space(text->lines.items[i]), "[global]"))
-            text->insert_at = i + 1;
     if (!text->insert_at)
         LIST_PUSH(arena, lines, "[global]");
     LIST_PUSH(arena, lines, text_format(arena, "%sindex-url = %s", text_or(indent, ""), url));
